@@ -1,0 +1,97 @@
+#include "core/analysis/call_graph.h"
+
+#include "core/ir/header.h"
+#include "core/ir/notes.h"
+
+enum { UNSEEN, OPEN, DONE };
+
+typedef struct visit {
+    spvl_call_node *node;
+    uint32_t next_call;
+} visit;
+
+static void find_roots(const spvl_module *m, const spvl_call_graph *graph)
+{
+    SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
+        spvl_call_node_of(graph, spvl_entry_function(m, entry_point))->is_root = true;
+    SPVL_EACH_FUNCTION (f, m)
+        spvl_call_node_of(graph, f)->is_root |= spvl_linkage_name(m, f->def->id, SpvLinkageTypeExport) != NULL;
+    SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS])
+        if (global->op == SpvOpConstantFunctionPointerINTEL && spvl_arg_def(m, global, 0)->op == SpvOpFunction)
+            spvl_call_node_of(graph, spvl_callee(m, global))->is_root = true;
+}
+
+static visit open_node(spvl_module *m, spvl_call_node *node, uint8_t *state)
+{
+    state[node->function->index] = OPEN;
+    node->is_reachable = true;
+    SPVL_EACH_IN_FUNCTION (inst, node->function)
+        if (inst->op == SpvOpFunctionCall)
+            SPVL_PUSH(&m->pass_arena, node->calls, inst);
+    return (visit){node, 0};
+}
+
+static void explore(spvl_module *m, spvl_call_graph *graph, spvl_call_node *root, uint8_t *state)
+{
+    SPVL_VEC(visit) stack = {0};
+    SPVL_PUSH(&m->pass_arena, stack, open_node(m, root, state));
+    while (stack.count) {
+        visit *top = &SPVL_LAST(stack);
+        if (top->next_call == top->node->calls.count) {
+            state[top->node->function->index] = DONE;
+            SPVL_PUSH(&m->pass_arena, graph->callees_first, top->node->function);
+            stack.count--;
+            continue;
+        }
+        spvl_inst *call = top->node->calls.at[top->next_call++];
+        spvl_call_node *callee = spvl_call_node_of(graph, spvl_callee(m, call));
+        SPVL_PUSH(&m->pass_arena, callee->callers, call);
+        if (state[callee->function->index] == OPEN)
+            SPVL_PUSH(&m->pass_arena, graph->back_calls, call);
+        else if (state[callee->function->index] == UNSEEN)
+            SPVL_PUSH(&m->pass_arena, stack, open_node(m, callee, state));
+    }
+}
+
+spvl_call_graph spvl_build_call_graph(spvl_module *m)
+{
+    spvl_call_graph graph = {0};
+    SPVL_EACH_FUNCTION (f, m)
+        f->index = graph.count++;
+    graph.nodes = SPVL_NEW(&m->pass_arena, spvl_call_node, graph.count);
+    SPVL_EACH_FUNCTION (f, m)
+        graph.nodes[f->index].function = f;
+    find_roots(m, &graph);
+    uint8_t *state = SPVL_NEW(&m->pass_arena, uint8_t, graph.count);
+    for (uint32_t i = 0; i < graph.count; i++)
+        if (graph.nodes[i].is_root && state[i] == UNSEEN)
+            explore(m, &graph, &graph.nodes[i], state);
+    return graph;
+}
+
+spvl_functions spvl_call_tree(spvl_module *m, const spvl_call_graph *graph, spvl_function *f)
+{
+    /* A function is in the tree if its mark gives its place there, so no table need be cleared for each tree. */
+    spvl_functions tree = {0};
+    f->def->mark = 0;
+    SPVL_PUSH(&m->pass_arena, tree, f);
+    SPVL_EACH (i, tree) {
+        const spvl_insts *calls = &spvl_call_node_of(graph, tree.at[i])->calls;
+        SPVL_EACH (j, *calls) {
+            spvl_function *callee = spvl_callee(m, calls->at[j]);
+            if (callee->def->mark < tree.count && tree.at[callee->def->mark] == callee)
+                continue;
+            callee->def->mark = tree.count;
+            SPVL_PUSH(&m->pass_arena, tree, callee);
+        }
+    }
+    return tree;
+}
+
+void spvl_remove_unreachable_functions(spvl_module *m)
+{
+    spvl_call_graph graph = spvl_build_call_graph(m);
+    for (uint32_t i = 0; i < graph.count; i++)
+        if (!graph.nodes[i].is_reachable)
+            spvl_remove_function(m, graph.nodes[i].function);
+}

@@ -1,0 +1,213 @@
+#include "core/analysis/verify.h"
+
+#include "core/analysis/signatures.h"
+#include "core/ir/header.h"
+#include "core/ir/layout.h"
+#include "core/ir/opcodes.h"
+#include "core/ir/types.h"
+#include "core/report/report.h"
+#include "core/support/limits.h"
+
+static void require(spvl_module *m, bool holds, const spvl_inst *inst, const char *problem)
+{
+    if (!holds)
+        spvl_fail(m, "malformed", inst, "%s %s", spvl_op_name(m, (SpvOp)inst->op), problem);
+}
+
+static bool is_type(const spvl_module *m, spvl_id id)
+{
+    return spvl_op_is_type(spvl_op_of(m, id));
+}
+
+static void verify_ids_are_defined(spvl_module *m, const spvl_inst *inst)
+{
+    require(m, !inst->type || is_type(m, inst->type), inst, "has a result type that is not a type");
+    SPVL_EACH_ID_OPERAND (i, inst)
+        if (spvl_arg_def(m, inst, i)->op == SpvOpNop && !spvl_is_debug_inst(m, inst))
+            spvl_fail(m, "malformed", inst, "%s uses %%%u, which is not defined", spvl_op_name(m, (SpvOp)inst->op),
+                      inst->args[i]);
+}
+
+static void verify_signature(spvl_module *m, const spvl_inst *inst)
+{
+    const char *problem = spvl_signature_problem(m, inst);
+    require(m, !problem, inst, problem);
+}
+
+/* Only a pointer may be used ahead of its declaration, so no type can contain itself. */
+static void verify_member_type(spvl_module *m, const spvl_inst *type, uint32_t operand)
+{
+    const spvl_inst *member = spvl_arg_def(m, type, operand);
+    require(m, is_type(m, member->id), type, "is made of something that is not a type");
+    require(m, member->origin < type->origin || member->op == SpvOpTypePointer || type->op == SpvOpTypePointer, type,
+            "contains itself, or a type that is declared after it");
+    require(m,
+            type->op == SpvOpTypePointer || type->op == SpvOpTypeFunction || type->op == SpvOpTypeImage ||
+                (member->op != SpvOpTypeVoid && member->op != SpvOpTypeFunction),
+            type, "is made of a type that has no values");
+}
+
+static bool has_usable_shape(const spvl_module *m, const spvl_inst *type)
+{
+    const spvl_inst *first = type->count && spvl_id_flags(type)[0] ? spvl_arg_def(m, type, 0) : spvl_def(m, 0);
+    switch (type->op) {
+    case SpvOpTypeInt:
+        return type->args[0] >= 1 && type->args[0] <= 64;
+    case SpvOpTypeFloat:
+        return type->args[0] == 8 || type->args[0] == 16 || type->args[0] == 32 || type->args[0] == 64;
+    case SpvOpTypeVector:
+        return (first->op == SpvOpTypeBool || first->op == SpvOpTypeInt || first->op == SpvOpTypeFloat) &&
+               ((type->args[1] >= 2 && type->args[1] <= 4) || type->args[1] == 8 || type->args[1] == 16);
+    case SpvOpTypeMatrix:
+        return first->op == SpvOpTypeVector && type->args[1] >= 2 && type->args[1] <= 4;
+    case SpvOpTypeArray:
+        return spvl_op_of(m, spvl_arg_type(m, type, 1)) == SpvOpTypeInt && !spvl_arg_def(m, type, 1)->block &&
+               spvl_arg_def(m, type, 1)->origin < type->origin;
+    default:
+        return true;
+    }
+}
+
+static void verify_type(spvl_module *m, const spvl_inst *type)
+{
+    bool is_made_of_types = type->op <= SpvOpTypeFunction;
+    SPVL_EACH_ID_OPERAND (i, type)
+        if (is_made_of_types && !(type->op == SpvOpTypeArray && i == 1))
+            verify_member_type(m, type, i);
+    require(m, has_usable_shape(m, type), type, "has a width, length or component that cannot be used");
+    if (spvl_layout_of(m, type->id)->depth > SPVL_MAX_TYPE_NESTING)
+        spvl_fail(m, "limit", type, "types are nested more than %d deep, which is the limit", SPVL_MAX_TYPE_NESTING);
+}
+
+static bool is_local(const spvl_module *m, const spvl_inst *def)
+{
+    return def->block || (def->type && def->op != SpvOpFunction && spvl_function_of(m, def->id));
+}
+
+static void verify_global_value(spvl_module *m, const spvl_inst *global)
+{
+    if (global->op == SpvOpExtInst)
+        return;
+    require(m,
+            global->op == SpvOpVariable || global->op == SpvOpUndef || spvl_op_is_constant((SpvOp)global->op) ||
+                (spvl_is_pure(m, global) && global->op != SpvOpLoad && global->op != SpvOpPhi),
+            global, "stands outside any function");
+    SPVL_EACH_ID_OPERAND (i, global) {
+        const spvl_inst *operand = spvl_arg_def(m, global, i);
+        bool may_come_later = operand->op == SpvOpVariable || operand->op == SpvOpFunction;
+        require(m, !is_local(m, operand) && (operand->origin < global->origin || may_come_later), global,
+                "uses a value that is defined after it");
+    }
+    verify_signature(m, global);
+}
+
+static void verify_header(spvl_module *m)
+{
+    SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS]) {
+        verify_ids_are_defined(m, entry_point);
+        require(m, spvl_arg_def(m, entry_point, 1)->op == SpvOpFunction && spvl_entry_function(m, entry_point)->first,
+                entry_point, "does not name a function with a body");
+    }
+    SPVL_EACH_IN_LIST (mode, &m->sections[SPVL_EXECUTION_MODES]) {
+        verify_ids_are_defined(m, mode);
+        require(m, spvl_arg_def(m, mode, 0)->op == SpvOpFunction, mode, "does not name a function");
+    }
+}
+
+void spvl_verify_globals(spvl_module *m)
+{
+    SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS]) {
+        verify_ids_are_defined(m, global);
+        if (global->id && spvl_op_is_type((SpvOp)global->op))
+            verify_type(m, global);
+    }
+    SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS])
+        if (global->type)
+            verify_global_value(m, global);
+    verify_header(m);
+}
+
+static void verify_operands_are_ours(spvl_module *m, const spvl_function *f, const spvl_inst *inst)
+{
+    verify_ids_are_defined(m, inst);
+    SPVL_EACH_ID_OPERAND (i, inst) {
+        const spvl_inst *def = spvl_arg_def(m, inst, i);
+        if (is_local(m, def) && !spvl_is_debug_inst(m, inst))
+            require(m, (def->block ? def->block->function : spvl_function_of(m, def->id)) == f, inst,
+                    "uses something that belongs to another function");
+    }
+}
+
+static void verify_merge(spvl_module *m, const spvl_function *f, const spvl_inst *merge)
+{
+    verify_operands_are_ours(m, f, merge);
+    SPVL_EACH_ID_OPERAND (i, merge)
+        require(m, spvl_arg_def(m, merge, i)->op == SpvOpLabel, merge, "names something that is not a block");
+}
+
+static void verify_block(spvl_module *m, const spvl_function *f, spvl_block *block)
+{
+    require(m, spvl_op_is_terminator((SpvOp)spvl_terminator(block)->op), &block->label, "has no terminator");
+    SPVL_EACH_INST (inst, block) {
+        verify_operands_are_ours(m, f, inst);
+        verify_signature(m, inst);
+        require(m, inst->op != SpvOpPhi || inst->prev->op == SpvOpPhi || inst->prev->op == SpvOpLabel, inst,
+                "is not at the start of its block");
+    }
+    if (block->merge)
+        verify_merge(m, f, block->merge);
+}
+
+void spvl_verify_code(spvl_module *m, spvl_function *f)
+{
+    verify_ids_are_defined(m, f->def);
+    require(m, spvl_arg_def(m, f->def, 1)->op == SpvOpTypeFunction, f->def, "has no function type");
+    SPVL_EACH (i, f->params)
+        verify_ids_are_defined(m, f->params.at[i]);
+    SPVL_EACH_IN_LIST (variable, &f->variables) {
+        verify_operands_are_ours(m, f, variable);
+        verify_signature(m, variable);
+    }
+    SPVL_EACH_BLOCK (block, f)
+        verify_block(m, f, block);
+}
+
+static void verify_phi(spvl_module *m, const spvl_cfg *cfg, const spvl_inst *phi)
+{
+    require(m, phi->count == 2 * spvl_node_of(cfg, phi->block)->predecessors.count, phi,
+            "does not have one value for each predecessor");
+    for (uint32_t i = 0; i < phi->count; i += 2) {
+        const spvl_block *source = spvl_arg_def(m, phi, i)->block, *parent = spvl_arg_def(m, phi, i + 1)->block;
+        require(m, !source || spvl_dominates(cfg, source, parent), phi, "uses a value that may not be defined yet");
+    }
+}
+
+void spvl_verify_flow(spvl_module *m, const spvl_cfg *cfg)
+{
+    const spvl_cfg_node *entry = &cfg->nodes[0];
+    require(m, entry->predecessors.count == 0, &entry->block->label, "starts the function, but is branched to");
+    spvl_number_instructions(entry->block->function);
+    SPVL_EACH_IN_FUNCTION (inst, entry->block->function) {
+        verify_ids_are_defined(m, inst);
+        if (inst->op == SpvOpPhi) {
+            verify_phi(m, cfg, inst);
+            continue;
+        }
+        SPVL_EACH_ID_OPERAND (i, inst)
+            if (!spvl_is_available(cfg, spvl_arg_def(m, inst, i), inst) && !spvl_is_debug_inst(m, inst))
+                require(m, false, inst, "uses a value that may not be defined yet");
+    }
+}
+
+void spvl_verify_functions(spvl_module *m)
+{
+    SPVL_EACH_FUNCTION (f, m) {
+        spvl_verify_code(m, f);
+        if (!f->first)
+            continue;
+        spvl_arena mark = m->scratch;
+        spvl_cfg cfg = spvl_build_cfg(m, f);
+        spvl_verify_flow(m, &cfg);
+        spvl_arena_rewind(&m->scratch, mark);
+    }
+}

@@ -1,0 +1,16 @@
+/* The consistency that passes rely on. It is checked once on the way in, so that they need not check it again.
+ *
+ * This is less than validity: it says nothing of what Vulkan allows, and lets a pointer's type be wrong. Each function
+ * fails with "malformed" or "limit". */
+#pragma once
+
+#include "core/analysis/cfg.h"
+
+/* Types, constants, variables and entry points. */
+void spvl_verify_globals(spvl_module *m);
+/* Each instruction's operands. */
+void spvl_verify_code(spvl_module *m, spvl_function *f);
+/* That definitions dominate their uses, and that phis match their block's predecessors. */
+void spvl_verify_flow(spvl_module *m, const spvl_cfg *cfg);
+/* The code and flow of every function, after a pass. */
+void spvl_verify_functions(spvl_module *m);

@@ -1,0 +1,81 @@
+#include "core/build/clone.h"
+
+#include "core/ir/notes.h"
+#include "core/ir/opcodes.h"
+
+#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
+
+void spvl_bind(spvl_module *m, spvl_cloner *cloner, spvl_id param, spvl_id value)
+{
+    SPVL_SET(&m->pass_arena, cloner->copy_of, param, value);
+}
+
+static spvl_inst *copy_inst(spvl_module *m, spvl_cloner *cloner, const spvl_inst *inst, uint32_t inlined_at)
+{
+    spvl_inst *copy = spvl_clone_inst(m, inst);
+    if (inst->id)
+        spvl_bind(m, cloner, inst->id, copy->id);
+    if (inlined_at) {
+        spvl_origin origin = m->origins.at[inst->origin ? inst->origin : inlined_at];
+        origin.inlined_at = inlined_at;
+        copy->origin = m->origins.count;
+        SPVL_PUSH(&m->arena, m->origins, origin);
+    }
+    return copy;
+}
+
+static void redirect_operands(const spvl_module *m, const spvl_cloner *cloner, spvl_inst *copy)
+{
+    SPVL_EACH_ID_OPERAND (i, copy) {
+        spvl_id id = spvl_arg(m, copy, i), replacement = SPVL_GET(cloner->copy_of, id);
+        copy->args[i] = replacement ? replacement : id;
+    }
+}
+
+/* It ties the debug information to one OpFunction, which a copy is not. */
+static bool is_debug_definition(const spvl_module *m, const spvl_inst *inst)
+{
+    return spvl_ext_set_of(m, inst) == SPVL_EXT_SHADER_DEBUG &&
+           inst->args[1] == NonSemanticShaderDebugInfo100DebugFunctionDefinition;
+}
+
+static void copy_block(spvl_module *m, spvl_cloner *cloner, const spvl_block *block, spvl_block *copy,
+                       uint32_t inlined_at)
+{
+    copy->label.origin = block->label.origin;
+    copy->merge = block->merge ? spvl_clone_inst(m, block->merge) : NULL;
+    spvl_bind(m, cloner, block->label.id, copy->label.id);
+    SPVL_EACH_INST (inst, block)
+        if (!is_debug_definition(m, inst))
+            spvl_insert_before(&copy->label, copy_inst(m, cloner, inst, inlined_at));
+}
+
+spvl_block *spvl_clone_body(spvl_module *m, spvl_cloner *cloner, const spvl_function *source, spvl_function *target,
+                            spvl_block *position, uint32_t inlined_at)
+{
+    SPVL_EACH_IN_LIST (variable, &source->variables)
+        spvl_add_local(m, target, copy_inst(m, cloner, variable, inlined_at));
+    spvl_block *first = NULL;
+    SPVL_EACH_BLOCK (block, source) {
+        spvl_block *copy = spvl_new_block(m, target, position);
+        copy_block(m, cloner, block, copy, inlined_at);
+        first = first ? first : copy;
+    }
+    for (spvl_block *copy = first; copy && copy != position; copy = copy->next) {
+        SPVL_EACH_INST (inst, copy)
+            redirect_operands(m, cloner, inst);
+        if (copy->merge)
+            redirect_operands(m, cloner, copy->merge);
+    }
+    return first;
+}
+
+spvl_function *spvl_clone_function(spvl_module *m, spvl_cloner *cloner, const spvl_function *source)
+{
+    spvl_function *copy = spvl_add_function(m, spvl_clone_inst(m, source->def));
+    spvl_undecorate(m, copy->def->id, SpvDecorationLinkageAttributes);
+    SPVL_EACH (i, source->params)
+        spvl_add_param(m, copy, copy_inst(m, cloner, source->params.at[i], 0));
+    spvl_clone_body(m, cloner, source, copy, NULL, 0);
+    return copy;
+}

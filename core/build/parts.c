@@ -1,0 +1,160 @@
+#include "core/build/parts.h"
+
+#include "core/ir/layout.h"
+
+uint32_t spvl_part_count(spvl_module *m, spvl_id type)
+{
+    if (spvl_is_composite(m, type))
+        return spvl_member_count(m, type);
+    if (spvl_is_numeric(m, type))
+        return spvl_size_of(m, type) > 1 ? 2 : 0;
+    return spvl_is_pointer(m, type) || spvl_is_bool(m, type);
+}
+
+spvl_id spvl_bits_type(spvl_module *m, spvl_id scalar)
+{
+    return spvl_uint_type(m, 8 * (uint32_t)spvl_size_of(m, scalar));
+}
+
+spvl_id spvl_part_type(spvl_module *m, spvl_id type, uint32_t index)
+{
+    if (spvl_is_composite(m, type))
+        return spvl_member_type(m, type, index);
+    return spvl_is_numeric(m, type) ? spvl_uint_type(m, 4 * (uint32_t)spvl_size_of(m, type)) : spvl_bits_type(m, type);
+}
+
+int64_t spvl_part_offset(spvl_module *m, spvl_id type, uint32_t index)
+{
+    return spvl_is_composite(m, type) ? spvl_member_offset(m, type, index) : index * spvl_size_of(m, type) / 2;
+}
+
+static spvl_id word_pair_type(spvl_module *m)
+{
+    return spvl_vector_type(m, spvl_uint_type(m, 32), 2);
+}
+
+/* Going through a pair of words splits a double without asking for 64-bit integers. */
+static spvl_id take_half(spvl_builder *b, spvl_id value, uint32_t index)
+{
+    spvl_module *m = b->m;
+    spvl_id type = spvl_type_of(m, value), half = spvl_part_type(m, type, index);
+    if (spvl_size_of(m, type) == 8)
+        return spvl_extract(b, spvl_reinterpret(b, value, word_pair_type(m)), index);
+    spvl_id bits = spvl_reinterpret(b, value, spvl_bits_type(m, type));
+    return spvl_zero_extend(b, spvl_op_constant(b, SpvOpShiftRightLogical, bits, (uint64_t)index * spvl_width(m, half)),
+                            half);
+}
+
+spvl_id spvl_take_part(spvl_builder *b, spvl_id value, uint32_t index)
+{
+    spvl_id type = spvl_type_of(b->m, value);
+    if (spvl_is_composite(b->m, type))
+        return spvl_extract(b, value, index);
+    if (spvl_is_numeric(b->m, type))
+        return take_half(b, value, index);
+    return spvl_reinterpret(b, value, spvl_bits_type(b->m, type));
+}
+
+/* An undefined half must not make the other one undefined too, as arithmetic on it might. */
+static spvl_id widen_half(spvl_builder *b, spvl_id half, spvl_id bits_type)
+{
+    return spvl_op_of(b->m, half) == SpvOpUndef ? spvl_null(b->m, bits_type) : spvl_zero_extend(b, half, bits_type);
+}
+
+static spvl_id join_halves(spvl_builder *b, spvl_id type, const spvl_operand *halves)
+{
+    spvl_module *m = b->m;
+    if (spvl_size_of(m, type) == 8)
+        return spvl_reinterpret(b, spvl_build(b, SpvOpCompositeConstruct, word_pair_type(m), halves, 2), type);
+    spvl_id bits_type = spvl_bits_type(m, type);
+    spvl_id low = widen_half(b, (spvl_id)halves[0], bits_type), high = widen_half(b, (spvl_id)halves[1], bits_type);
+    high = spvl_op_constant(b, SpvOpShiftLeftLogical, high, spvl_width(m, bits_type) / 2);
+    return spvl_reinterpret(b, SPVL_OP(b, SpvOpBitwiseOr, low, high), type);
+}
+
+spvl_id spvl_join_parts(spvl_builder *b, spvl_id type, const spvl_operand *parts)
+{
+    if (spvl_is_composite(b->m, type))
+        return spvl_build(b, SpvOpCompositeConstruct, type, parts, spvl_member_count(b->m, type));
+    if (spvl_is_numeric(b->m, type))
+        return join_halves(b, type, parts);
+    return spvl_reinterpret(b, (spvl_id)parts[0], type);
+}
+
+static bool has_plain_bytes(spvl_module *m, spvl_id type)
+{
+    return (spvl_is_numeric(m, type) && !spvl_holds(m, type, SPVL_HOLDS_WIDE_VECTOR)) || spvl_is_pointer(m, type) ||
+           spvl_op_of(m, type) == SpvOpTypeBool;
+}
+
+bool spvl_can_reinterpret(spvl_module *m, spvl_id from, spvl_id to)
+{
+    return from == to ||
+           (has_plain_bytes(m, from) && has_plain_bytes(m, to) && spvl_extent_of(m, from) == spvl_extent_of(m, to));
+}
+
+static spvl_id as_number(spvl_builder *b, spvl_id value)
+{
+    spvl_module *m = b->m;
+    spvl_id type = spvl_type_of(m, value);
+    if (spvl_is_numeric(m, type))
+        return value;
+    spvl_id bits_type = spvl_bits_type(m, type);
+    if (spvl_is_pointer(m, type))
+        return SPVL_BUILD(b, SpvOpConvertPtrToU, bits_type, value);
+    return SPVL_SELECT(b, value, spvl_constant(m, bits_type, 1), spvl_null(m, bits_type));
+}
+
+spvl_id spvl_reinterpret(spvl_builder *b, spvl_id value, spvl_id type)
+{
+    spvl_module *m = b->m;
+    spvl_id from = spvl_type_of(m, value);
+    if (from == type)
+        return value;
+    if (spvl_op_of(m, value) == SpvOpUndef)
+        return spvl_undef(m, type);
+    if (spvl_is_logical_pointer(m, from) && spvl_is_logical_pointer(m, type))
+        return spvl_cast_pointer(b, value, type);
+    if (spvl_is_numeric(m, type))
+        return SPVL_BUILD(b, SpvOpBitcast, type, as_number(b, value));
+    spvl_id bits = SPVL_BUILD(b, SpvOpBitcast, spvl_bits_type(m, type), as_number(b, value));
+    return spvl_is_pointer(m, type) ? SPVL_BUILD(b, SpvOpConvertUToPtr, type, bits)
+                                    : spvl_test_constant(b, SpvOpINotEqual, bits, 0);
+}
+
+bool spvl_write_constant(spvl_module *m, spvl_id constant, uint8_t *bytes)
+{
+    const spvl_inst *def = spvl_def(m, constant);
+    uint64_t bits = 0;
+    if (spvl_constant_bits(m, constant, &bits)) {
+        for (int64_t i = 0; i < spvl_size_of(m, def->type); i++)
+            bytes[i] = (uint8_t)(bits >> 8 * i);
+        return true;
+    }
+    if (def->op == SpvOpConstantNull || def->op == SpvOpUndef) {
+        memset(bytes, 0, (size_t)spvl_extent_of(m, def->type));
+        return true;
+    }
+    if ((def->op != SpvOpConstantComposite && def->op != SpvOpSpecConstantComposite) ||
+        def->count != spvl_member_count(m, def->type))
+        return false;
+    for (uint32_t i = 0; i < def->count; i++)
+        if (!spvl_write_constant(m, def->args[i], bytes + spvl_member_offset(m, def->type, i)))
+            return false;
+    return true;
+}
+
+spvl_id spvl_read_constant(spvl_module *m, spvl_id type, const uint8_t *bytes)
+{
+    if (!spvl_is_composite(m, type)) {
+        uint64_t bits = 0;
+        for (int64_t i = 0; i < spvl_size_of(m, type); i++)
+            bits |= (uint64_t)bytes[i] << 8 * i;
+        return spvl_constant(m, type, bits);
+    }
+    uint32_t count = spvl_member_count(m, type);
+    spvl_operand *members = SPVL_NEW(&m->pass_arena, spvl_operand, count);
+    for (uint32_t i = 0; i < count; i++)
+        members[i] = spvl_read_constant(m, spvl_member_type(m, type, i), bytes + spvl_member_offset(m, type, i));
+    return spvl_intern(m, SpvOpConstantComposite, type, members, count);
+}

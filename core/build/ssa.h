@@ -1,0 +1,12 @@
+/* Going between variables and SSA values. These need blocks in order, and change no edge. */
+#pragma once
+
+#include "core/ir/module.h"
+
+/* Replaces local variables by SSA values. Each must be used only by loads and stores of its own type. */
+void spvl_promote_variables(spvl_module *m, spvl_function *f, spvl_insts variables);
+
+/* After edges were rerouted: carries each value to those of its uses that it no longer dominates.
+ * `variables` are promoted along with the ones that this makes, and hold no value from one visit of a block that
+ * dominates all their loads and stores to the next. */
+void spvl_repair_ssa(spvl_module *m, spvl_function *f, spvl_insts variables);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "core/io/tools.h"
+
+/* Encodes a swept module (sweep.h) into `arena`. The input's ids keep their numbers; new ones follow them. */
+spvl_words spvl_write_module(spvl_module *m, spvl_arena *arena);

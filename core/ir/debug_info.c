@@ -1,0 +1,137 @@
+#include "core/ir/debug_info.h"
+
+#include "core/analysis/rules.h"
+#include "core/ir/types.h"
+#include "core/report/report.h"
+
+#include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
+
+typedef void visitor(spvl_module *m, spvl_inst *inst, void *context);
+
+static bool imports(const spvl_module *m, spvl_ext_set set)
+{
+    SPVL_EACH_IN_LIST (import, &m->sections[SPVL_IMPORTS])
+        if (spvl_ext_set_named(spvl_string_arg(import, 0)) == set)
+            return true;
+    return false;
+}
+
+static void visit_list(spvl_module *m, spvl_inst *list, spvl_ext_set set, visitor *visit, void *context)
+{
+    SPVL_EACH_IN_LIST (inst, list)
+        if (spvl_ext_set_of(m, inst) == set)
+            visit(m, inst, context);
+}
+
+static void visit_set(spvl_module *m, spvl_ext_set set, visitor *visit, void *context)
+{
+    if (!imports(m, set))
+        return;
+    visit_list(m, &m->sections[SPVL_GLOBALS], set, visit, context);
+    visit_list(m, &m->sections[SPVL_TRAILER], set, visit, context);
+    SPVL_EACH_FUNCTION (f, m)
+        SPVL_EACH_BLOCK (block, f)
+            visit_list(m, &block->label, set, visit, context);
+}
+
+static void drop(spvl_module *m, spvl_inst *inst, void *context)
+{
+    (void)m, (void)context;
+    spvl_remove(inst);
+}
+
+static void drop_debug_markers(spvl_module *m)
+{
+    SPVL_EACH (i, m->origins) {
+        spvl_markers *markers = (spvl_markers *)m->origins.at[i].markers;
+        if (markers)
+            markers->debug_line = markers->debug_scope = NULL;
+    }
+}
+
+void spvl_drop_debug_info(spvl_module *m, spvl_ext_set set)
+{
+    visit_set(m, set, drop, NULL);
+    if (set == SPVL_EXT_SHADER_DEBUG)
+        drop_debug_markers(m);
+    SPVL_EACH_IN_LIST (import, &m->sections[SPVL_IMPORTS])
+        if (spvl_ext_set_named(spvl_string_arg(import, 0)) == set)
+            spvl_remove(import);
+}
+
+static bool has_missing_operand(const spvl_module *m, const spvl_inst *inst)
+{
+    SPVL_EACH_ID_OPERAND (i, inst)
+        if (spvl_arg_def(m, inst, i)->op == SpvOpNop)
+            return true;
+    return false;
+}
+
+static void find_broken(spvl_module *m, spvl_inst *inst, void *context)
+{
+    const spvl_inst **first = context;
+    if (!*first && has_missing_operand(m, inst))
+        *first = inst;
+}
+
+static void find_broken_markers(spvl_module *m, const spvl_inst **first)
+{
+    SPVL_EACH (i, m->origins) {
+        const spvl_markers *markers = m->origins.at[i].markers;
+        if (markers && markers->debug_line)
+            find_broken(m, markers->debug_line, first);
+        if (markers && markers->debug_scope)
+            find_broken(m, markers->debug_scope, first);
+    }
+}
+
+void spvl_drop_broken_debug_info(spvl_module *m)
+{
+    for (spvl_ext_set set = SPVL_EXT_OPENCL_DEBUG; set <= SPVL_EXT_SHADER_DEBUG; set++) {
+        const spvl_inst *broken = NULL;
+        visit_set(m, set, find_broken, &broken);
+        if (set == SPVL_EXT_SHADER_DEBUG && imports(m, set))
+            find_broken_markers(m, &broken);
+        if (!broken)
+            continue;
+        spvl_note_irregularity(m, broken->origin, "the debug information uses an id that is not defined");
+        spvl_warn(m, "debug-info-dropped", broken, "the debug information uses an undefined id, and was dropped");
+        spvl_drop_debug_info(m, set);
+    }
+}
+
+/* A pointer that no longer is a variable of its own is as gone as one that was removed. */
+static bool is_gone(const spvl_module *m, const spvl_inst *operand)
+{
+    return operand->op == SpvOpNop || (!operand->block && spvl_is_derived_pointer(m, operand));
+}
+
+static bool declares_non_variable(const spvl_module *m, const spvl_inst *inst)
+{
+    if (inst->args[1] != NonSemanticShaderDebugInfo100DebugDeclare || inst->count < SPVL_EXT_FIRST_ARG + 2)
+        return false;
+    const spvl_inst *declared = spvl_arg_def(m, inst, SPVL_EXT_FIRST_ARG + 1);
+    return declared->op != SpvOpVariable && declared->op != SpvOpFunctionParameter;
+}
+
+static void repair(spvl_module *m, spvl_inst *inst, void *context)
+{
+    (void)context;
+    if (inst->block) {
+        if (has_missing_operand(m, inst) || declares_non_variable(m, inst))
+            spvl_remove(inst);
+        return;
+    }
+    SPVL_EACH_ID_OPERAND (i, inst)
+        if (is_gone(m, spvl_arg_def(m, inst, i)))
+            inst->args[i] =
+                spvl_intern(m, SpvOpExtInst, inst->type,
+                            SPVL_OPERANDS(inst->args[0], SPVL_LITERAL(NonSemanticShaderDebugInfo100DebugInfoNone)));
+}
+
+/* The two sets give the same numbers to the instructions that matter here. */
+void spvl_repair_debug_info(spvl_module *m)
+{
+    visit_set(m, SPVL_EXT_OPENCL_DEBUG, repair, NULL);
+    visit_set(m, SPVL_EXT_SHADER_DEBUG, repair, NULL);
+}

@@ -1,0 +1,14 @@
+/* The sizes past which a module is refused, so that no input can exhaust time, memory or the stack. */
+#pragma once
+
+enum {
+    SPVL_MAX_INPUT_BYTES = 256 << 20,
+    SPVL_MAX_ID_BOUND = 0x3FFFFF, /* SPIR-V's own universal limit. */
+    SPVL_MAX_OPERANDS = 0xFFFF - 3,
+    SPVL_MAX_TYPE_NESTING = 64,
+    SPVL_MAX_LOOP_NESTING = 128,
+    SPVL_MAX_OBJECT_BYTES = 256 << 20,
+    /* Passes may create this many instructions, plus SPVL_MAX_GROWTH for each one of the input. */
+    SPVL_GROWTH_ALLOWANCE = 1500000,
+    SPVL_MAX_GROWTH = 64,
+};
