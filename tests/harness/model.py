@@ -1,0 +1,61 @@
+"""What a case is: a source file, and the dispatches whose results are known."""
+
+import struct
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+Check = Callable[[bytes], str | None]  # returns what is wrong, or None
+Json = dict[str, Any]
+
+
+class Failure(Exception):
+    def __init__(self, kind: str, detail: str):
+        super().__init__(f"{kind}: {detail}")
+        self.kind = kind
+
+
+@dataclass
+class Argument:
+    data: bytes
+    check: Check | None = None
+
+
+@dataclass
+class Run:
+    name: str
+    entry: str | None  # None: the module's only entry point
+    global_size: list[int]
+    local_size: list[int]
+    arguments: dict[int, Argument]
+    dimensions: int = 1
+    specs: dict[int, int] = field(default_factory=dict)  # specialization constants beyond the sizes
+    repeats: int = 1
+
+
+@dataclass
+class Case:
+    name: str
+    source: Path
+    options: list[str] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)  # none: the module need only be valid
+    must_refuse: bool = False
+    vetted: bool = False  # any frontend faults in it are known, and listed in excluded.txt
+    flags: list[str] = field(default_factory=list)  # that the tool needs for this case
+
+
+def words(values: Sequence[int]) -> bytes:
+    return struct.pack(f"<{len(values)}I", *(value & 0xFFFFFFFF for value in values))
+
+
+def unpack_words(data: bytes) -> list[int]:
+    return list(struct.unpack_from(f"<{len(data) // 4}I", data))
+
+
+def expect_words(expected: list[int]) -> Check:
+    def check(data: bytes) -> str | None:
+        got = unpack_words(data)[: len(expected)]
+        return None if got == expected else f"got {got}, expected {expected}"
+
+    return check
