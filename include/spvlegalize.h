@@ -30,7 +30,7 @@ typedef enum spvl_flag {
     SPVL_FLAG_CLSPV_REFLECTION,        /* Embed the interface as NonSemantic.ClspvReflection. */
     SPVL_FLAG_SKIP_VALIDATION,         /* Do not run the SPIRV-Tools validator on the output. */
     SPVL_FLAG_VALIDATE_AFTER_ALL,      /* Check the module's consistency after each pass. */
-    SPVL_FLAG_CHECK,                   /* Produce no module; list each broken rule as a diagnostic. */
+    SPVL_FLAG_CHECK,                   /* List each broken rule, and give the status but not the module. */
     SPVL_FLAG_RECORD_REWRITES,         /* Keep a list of the rewrites, which costs time on large modules. */
     SPVL_FLAG_TRACE_DISASSEMBLY        /* Give the trace function the module's text after each pass. */
 } spvl_flag;
@@ -71,8 +71,10 @@ typedef enum spvl_status {
 
 /* `input` is `size` bytes of SPIR-V of either byte order, or of assembly text; the caller may free it afterwards.
  * NULL `options` are the defaults. Release the result with spvl_result_destroy. If memory runs out the result is NULL,
- * which spvl_result_status and spvl_result_destroy accept. */
+ * which every function here accepts. */
 SPVL_API spvl_result *spvl_legalize(const void *input, size_t size, const spvl_options *options);
+/* The most bytes that spvl_legalize accepts, so that a caller knows when to stop reading a stream. */
+SPVL_API size_t spvl_max_input_size(void);
 /* Frees the result and everything borrowed from it. */
 SPVL_API void spvl_result_destroy(spvl_result *result);
 SPVL_API spvl_status spvl_result_status(const spvl_result *result);
@@ -80,17 +82,23 @@ SPVL_API spvl_status spvl_result_status(const spvl_result *result);
 SPVL_API const uint32_t *spvl_result_words(const spvl_result *result, size_t *word_count);
 /* The JSON report, owned by the result. NULL if memory ran out. */
 SPVL_API const char *spvl_result_report(spvl_result *result);
+/* The diagnostics as the command prints them, owned by the result: empty if there are none, NULL if memory ran out.
+ * `input_name` starts those that have no source location. `color` adds ANSI escapes; there are never any others. */
+SPVL_API const char *spvl_result_messages(spvl_result *result, const char *input_name, bool color);
 
 /* ---- What a result holds. Each list is read by index until it gives NULL. ---- */
 
 /* A place in the input module. */
 typedef struct spvl_site {
-    bool known;           /* False for a remark on the module as a whole. */
-    uint32_t id;          /* The instruction's result id, or 0 if it has none. */
-    uint32_t instruction; /* The instruction's index, from 0. */
-    const char *function; /* NULL outside functions. */
-    const char *file;     /* NULL without debug information. */
-    uint32_t line, column;
+    bool known;            /* False for a remark on the module as a whole. */
+    uint32_t id;           /* The instruction's result id, or 0 if it has none. */
+    uint32_t instruction;  /* The instruction's index, from 0. */
+    const char *function;  /* NULL outside functions. */
+    const char *file;      /* NULL without debug information. */
+    uint32_t line, column; /* From 1; 0 if not known. */
+    /* Only a diagnostic and its notes have these two. */
+    const char *source_line; /* NULL unless the module embeds its source. */
+    const char *disassembly; /* The instruction as spirv-dis prints it; NULL if the input cannot be parsed. */
 } spvl_site;
 
 typedef struct spvl_rewrite {
@@ -111,18 +119,22 @@ typedef struct spvl_diagnostic {
     const char *code, *message, *help;
     const spvl_site *site;
     const spvl_note *notes; /* A list, or NULL. */
+    const char *rule;       /* The rule behind the code, in a sentence. */
+    bool is_mendable;       /* With SPVL_FLAG_CHECK: a run without it mends this, and `help` says how. */
 } spvl_diagnostic;
 
 typedef enum spvl_requirement_kind {
     SPVL_REQUIRES_CAPABILITY, /* A SPIR-V capability. */
     SPVL_REQUIRES_EXTENSION,  /* A SPIR-V extension. */
-    SPVL_REQUIRES_FEATURE     /* A Vulkan device feature, by its member name. */
+    SPVL_REQUIRES_FEATURE,    /* A Vulkan device feature for the host to enable, by its member name. */
+    SPVL_REQUIRES_PROPERTY    /* A Vulkan device property for the host to check, by its member or bit name. */
 } spvl_requirement_kind;
 
 typedef struct spvl_requirement {
     spvl_requirement_kind kind;
     const char *name;
-    const char *reason; /* For features; otherwise NULL. */
+    const char *reason;    /* For features and properties; otherwise NULL. */
+    const spvl_site *site; /* What needed it first. */
 } spvl_requirement;
 
 /* Stands for a number that does not apply. */
@@ -164,12 +176,28 @@ typedef struct spvl_buffer {
     const uint8_t *data; /* `size` initial bytes, or NULL for zeros. */
 } spvl_buffer;
 
+typedef enum spvl_address_mode {
+    SPVL_ADDRESS_NONE,
+    SPVL_ADDRESS_CLAMP_TO_EDGE,
+    SPVL_ADDRESS_CLAMP,
+    SPVL_ADDRESS_REPEAT,
+    SPVL_ADDRESS_MIRRORED_REPEAT
+} spvl_address_mode;
+
+/* A literal sampler, which the host must create and bind. The address modes are OpenCL's, in SPIR-V's order. */
+typedef struct spvl_sampler {
+    uint32_t set, binding;
+    spvl_address_mode address_mode;
+    bool is_normalized, is_linear;
+} spvl_sampler;
+
 /* Empty without SPVL_FLAG_RECORD_REWRITES. */
 SPVL_API const spvl_rewrite *spvl_result_rewrite(const spvl_result *result, size_t index);
 SPVL_API const spvl_diagnostic *spvl_result_diagnostic(const spvl_result *result, size_t index);
 SPVL_API const spvl_requirement *spvl_result_requirement(const spvl_result *result, size_t index);
 SPVL_API const spvl_entry_point *spvl_result_entry_point(const spvl_result *result, size_t index);
 SPVL_API const spvl_buffer *spvl_result_buffer(const spvl_result *result, size_t index);
+SPVL_API const spvl_sampler *spvl_result_sampler(const spvl_result *result, size_t index);
 
 /* The long explanation of a diagnostic code, or NULL if there is no such code. */
 SPVL_API const char *spvl_explain(const char *code);

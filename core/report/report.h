@@ -17,6 +17,7 @@ typedef struct spvl_report {
     SPVL_VEC(spvl_requirement) requirements;
     SPVL_VEC(spvl_entry_point *) entry_points;
     SPVL_VEC(spvl_buffer) buffers;
+    SPVL_VEC(spvl_sampler) samplers;
     SPVL_VEC(spvl_irregularity) irregularities; /* Until normalize reports them as rewrites. */
 
     /* Each of these three is a table. */

@@ -1,0 +1,141 @@
+/* One run, from the input's bytes to the result. */
+#include "api/options.h"
+#include "api/result.h"
+#include "core/analysis/rules.h"
+#include "core/io/input.h"
+#include "core/io/reader.h"
+#include "core/io/writer.h"
+#include "core/ir/header.h"
+#include "core/report/entry_points.h"
+#include "core/report/requirements.h"
+#include "core/support/limits.h"
+#include "passes/pipeline.h"
+
+#include <stdlib.h>
+
+typedef struct run {
+    const void *bytes;
+    size_t size;
+    const spvl_options *options;
+    spvl_result *result;
+    spvl_module module;
+    jmp_buf escape;
+} run;
+
+const char *spvl_version(void)
+{
+    return SPVL_VERSION;
+}
+
+size_t spvl_max_input_size(void)
+{
+    return SPVL_MAX_INPUT_BYTES;
+}
+
+static spvl_words input_of(const spvl_module *m)
+{
+    return (spvl_words){m->input, m->input_word_count};
+}
+
+static const char *validate_for_target(spvl_module *m, spvl_words words)
+{
+    if (spvl_option(m, SPVL_FLAG_SKIP_VALIDATION))
+        return NULL;
+    /* Only a recent SPIRV-Tools knows vulkan1.4. */
+    spv_target_env env;
+    if (!spvParseTargetEnv(m->options->target->name, &env))
+        env = m->options->target->validator_env;
+    return spvl_validate(m, words, env);
+}
+
+static bool is_legal(spvl_module *m)
+{
+    return spvl_check_rules(m, 1).violations.count == 0 && !validate_for_target(m, input_of(m));
+}
+
+static void refuse_broken_rules(spvl_module *m)
+{
+    spvl_violations left = spvl_check_rules(m, UINT32_MAX).violations;
+    SPVL_EACH (i, left)
+        spvl_error(m, left.at[i].code, &(spvl_inst){.origin = left.at[i].origin}, "%s", left.at[i].message);
+    if (left.count)
+        spvl_give_up(m);
+}
+
+/* A fault that the input already had is not ours. */
+static _Noreturn void blame(spvl_module *m, const char *complaint)
+{
+    const char *of_input = spvl_validate(m, input_of(m), SPV_ENV_UNIVERSAL_1_6);
+    if (!of_input)
+        spvl_fail(m, "internal-error", NULL, "the validator rejects the output: %s", complaint);
+    spvl_diagnostic *error = spvl_error(m, "malformed", NULL, "the validator rejects the input: %s", of_input);
+    spvl_add_note(m, error, NULL, "it also rejects the output: %s", complaint);
+    spvl_give_up(m);
+}
+
+static spvl_words rewrite(spvl_module *m)
+{
+    bool is_for_vulkan = m->options->passes.count == 0;
+    spvl_run_pipeline(m);
+    if (is_for_vulkan)
+        refuse_broken_rules(m);
+    spvl_words output = spvl_write_module(m, &m->report->arena);
+    const char *complaint = is_for_vulkan ? validate_for_target(m, output) : NULL;
+    if (complaint)
+        blame(m, complaint);
+    return output;
+}
+
+static void legalize(run *r)
+{
+    spvl_module *m = &r->module;
+    spvl_module_init(m, r->options, &r->result->report, &r->escape);
+    spvl_load_input(m, r->bytes, r->size);
+    spvl_read_module(m);
+    bool stays = r->options->passes.count == 0 && spvl_keeps_all_entry_points(m) && is_legal(m);
+    spvl_words output = stays ? input_of(m) : rewrite(m);
+    spvl_list_requirements(m);
+    r->result->status = stays ? SPVL_STATUS_UNCHANGED : SPVL_STATUS_LEGALIZED;
+    if (!spvl_option(m, SPVL_FLAG_CHECK))
+        r->result->output = output;
+}
+
+static void finish_report(run *r)
+{
+    spvl_report *report = &r->result->report;
+    SPVL_EACH (i, report->diagnostics)
+        if (strcmp(report->diagnostics.at[i]->code, "internal-error") == 0)
+            r->result->status = SPVL_STATUS_INTERNAL_ERROR;
+    spvl_list_entry_points(&r->module);
+}
+
+/* Returns false if memory ran out. A step that gives up leaves the status as it was. */
+static bool attempt(run *r, void (*step)(run *))
+{
+    switch (setjmp(r->escape)) {
+    case 0:
+        step(r);
+        return true;
+    case SPVL_ESCAPE_OUT_OF_MEMORY:
+        return false;
+    default:
+        return true;
+    }
+}
+
+spvl_result *spvl_legalize(const void *input, size_t size, const spvl_options *options)
+{
+    spvl_result *result = malloc(sizeof *result);
+    if (!result)
+        return NULL;
+    run r = {.bytes = input, .size = size, .options = options ? options : spvl_default_options(), .result = result};
+    *result =
+        (spvl_result){.report.arena.escape = &r.escape, .status = SPVL_STATUS_REFUSED, .target = r.options->target};
+    bool had_memory = attempt(&r, legalize) && attempt(&r, finish_report);
+    spvl_module_clear(&r.module);
+    result->report.arena.escape = NULL;
+    if (had_memory)
+        return result;
+    spvl_result_destroy(result);
+    return NULL;
+}
