@@ -1,6 +1,10 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
 PKG_CONFIG ?= pkg-config
 # Debian's own interpreter, which is the one that python3-pytest installs into.
 PYTHON ?= /usr/bin/python3
@@ -59,24 +63,111 @@ $(BUILD)/spirv-legalize: $(CLI_OBJECTS) $(BUILD)/libspvlegalize.a
 clean:
 	rm -rf $(BUILD)
 
-# ---- Tests ----
+# ---- Installing and packaging ----
 
-HARNESS = SPVL_BUILD=$(BUILD) SPVL_TOOLSET=$(TOOLSET)
+FILL_IN = sed -e 's|@VERSION@|$(VERSION)|g; s|@SONAME@|$(SONAME)|g; s|@LIBS@|$(strip $(LIBS))|g' \
+    -e 's|@BINDIR@|$(BINDIR)|g; s|@LIBDIR@|$(LIBDIR)|g; s|@INCLUDEDIR@|$(INCLUDEDIR)|g'
+install_template = $(FILL_IN) packaging/$(1).in | install -Dm644 /dev/stdin "$(DESTDIR)$(2)/$(1)"
 
-# Built without CFLAGS: a sanitizer would report on the Vulkan driver, not on us.
-$(BUILD)/vkrun: tests/vkrun.c
+install: all
+	install -Dm755 $(BUILD)/spirv-legalize "$(DESTDIR)$(BINDIR)/spirv-legalize"
+	install -Dm644 include/spvlegalize.h "$(DESTDIR)$(INCLUDEDIR)/spvlegalize.h"
+	install -Dm644 $(BUILD)/libspvlegalize.a "$(DESTDIR)$(LIBDIR)/libspvlegalize.a"
+	install -Dm644 $(BUILD)/libspvlegalize.so "$(DESTDIR)$(LIBDIR)/libspvlegalize.so.$(VERSION)"
+	ln -sf libspvlegalize.so.$(VERSION) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libspvlegalize.so"
+	install -Dm644 packaging/spirv-legalize.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/spirv-legalize"
+	$(call install_template,spirv-legalize.1,$(DATADIR)/man/man1)
+	$(call install_template,spvlegalize.pc,$(LIBDIR)/pkgconfig)
+	$(call install_template,spvlegalizeConfig.cmake,$(LIBDIR)/cmake/spvlegalize)
+	$(call install_template,spvlegalizeConfigVersion.cmake,$(LIBDIR)/cmake/spvlegalize)
+
+uninstall:
+	rm -f "$(DESTDIR)$(BINDIR)/spirv-legalize" "$(DESTDIR)$(INCLUDEDIR)/spvlegalize.h" \
+	    "$(DESTDIR)$(LIBDIR)"/libspvlegalize.* "$(DESTDIR)$(LIBDIR)/pkgconfig/spvlegalize.pc" \
+	    "$(DESTDIR)$(DATADIR)/man/man1/spirv-legalize.1" \
+	    "$(DESTDIR)$(DATADIR)/bash-completion/completions/spirv-legalize"
+	rm -rf "$(DESTDIR)$(LIBDIR)/cmake/spvlegalize"
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=spirv-legalize-$(VERSION)/ -o $(BUILD)/spirv-legalize-$(VERSION).tar.gz HEAD
+
+deb: all
+	rm -rf $(BUILD)/deb
+	$(MAKE) install DESTDIR=$(BUILD)/deb/debian/spirv-legalize PREFIX=/usr \
+	    LIBDIR=/usr/lib/$(shell dpkg-architecture -qDEB_HOST_MULTIARCH)
+	packaging/build-deb $(BUILD)/deb $(VERSION) $(BUILD)
+
+# ---- Examples ----
+
+# Programs that load a Vulkan driver are built without CFLAGS: a sanitizer would report on the driver, not on us.
+COMPILE_VULKAN_PROGRAM = $(CC) $(SOURCE_FLAGS) $(filter -Werror,$(CFLAGS)) -O2
+EXAMPLES = $(addprefix $(BUILD)/examples/,host rewrites between_optimizers)
+
+$(BUILD)/examples/host: examples/host.c
 	@mkdir -p $(@D)
-	$(CC) $(SOURCE_FLAGS) -O2 $< -lvulkan -o $@
+	$(COMPILE_VULKAN_PROGRAM) $< -lvulkan -lcjson -o $@
+
+$(BUILD)/examples/rewrites $(BUILD)/bench/library: %: %.o $(BUILD)/libspvlegalize.a
+	$(LINK) $^ $(LIBS) -o $@
+
+$(BUILD)/examples/between_optimizers: examples/between_optimizers.cpp $(BUILD)/libspvlegalize.a
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -Wall -Wextra -Iinclude $(DEPENDENCY_CFLAGS) $(CFLAGS) $(LDFLAGS) $^ \
+	    $(shell $(PKG_CONFIG) --libs SPIRV-Tools) $(LIBS) -o $@
+
+demo: $(BUILD)/spirv-legalize $(BUILD)/examples/host $(BUILD)/examples/rewrites
+	@examples/demo.sh $(BUILD)
+
+# ---- Tests, benchmarks and linters ----
+
+CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/spvl-conformance
+CONFORM = SPVL_BUILD=$(BUILD) $(PYTHON) tests/conform
+
+$(BUILD)/vkrun: $(wildcard tests/vkrun*.c tests/vkrun*.h)
+	@mkdir -p $(@D)
+	$(COMPILE_VULKAN_PROGRAM) $(filter %.c,$^) -lvulkan -o $@
 
 $(UNIT_TESTS): %: %.o $(BUILD)/libspvlegalize.a
 	$(LINK) $^ $(LIBS) -lcmocka -pthread -o $@
 
 harness: $(BUILD)/spirv-legalize $(BUILD)/vkrun
 
-test: all harness $(UNIT_TESTS)
+test: all harness $(UNIT_TESTS) $(EXAMPLES)
 	set -e; for unit in $(UNIT_TESTS); do $$unit; done
-	$(HARNESS) $(PYTHON) -m pytest -n auto $(PYTEST_FLAGS)
+	SPVL_BUILD=$(BUILD) SPVL_TOOLSET=$(TOOLSET) $(PYTHON) -m pytest -n auto $(PYTEST_FLAGS)
 
-.PHONY: all clean harness test
+conformance: harness
+	tests/setup all
+	$(CONFORM) shader cxx beyond csmith --flags=--variable-pointers=never
+	$(CONFORM) shader cxx beyond csmith piglit builtins apps
+
+$(BUILD)/bench/measure: %: %.o
+	$(LINK) $^ -o $@
+
+bench: harness $(BUILD)/bench/measure $(BUILD)/bench/library
+	tests/setup
+	SPVL_BUILD=$(BUILD) SPVL_TOOLSET=current PYTHONPATH=tests $(PYTHON) -m bench $(BENCH_FLAGS)
+
+C_FILES = $(LIB_SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(wildcard tests/*.c bench/*.c examples/*.c)
+HEADERS = $(wildcard include/*.h api/*.h cli/*.h core/*/*.h passes/*.h passes/*/*.h tests/*.h)
+
+# The object stands for the file, its headers and whatever is generated for it.
+$(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
+	clang-tidy --quiet $< -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+	@touch $@
+
+$(CACHE)/lint:
+	micromamba create -y -q -p $@ -c conda-forge ruff mypy
+
+lint: $(C_FILES:%.c=$(BUILD)/%.tidy) | $(CACHE)/lint
+	clang-format --dry-run -Werror $(C_FILES) $(HEADERS) examples/*.cpp
+	$(CACHE)/lint/bin/ruff format --check --quiet
+	$(CACHE)/lint/bin/ruff check --quiet
+	$(CACHE)/lint/bin/mypy
+
+.PHONY: all clean install uninstall dist deb demo harness test conformance bench lint
 .DELETE_ON_ERROR:
--include $(LIB_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d) $(UNIT_TESTS:=.d)
+.SECONDARY:
+-include $(C_FILES:%.c=$(BUILD)/%.d)
