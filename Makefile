@@ -6,6 +6,8 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 PKG_CONFIG ?= pkg-config
+# libclc as SPIR-V, which is built into the library.
+LIBCLC ?= /usr/lib/clc/spirv64-mesa3d-.spv
 # Debian's own interpreter, which is the one that python3-pytest installs into.
 PYTHON ?= /usr/bin/python3
 # Whose spirv-val and lavapipe the tests use: debian, or current (which tests/setup fetches).
@@ -19,7 +21,8 @@ DEPENDENCY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags SP
 DEPENDENCY_LIBS := $(shell $(PKG_CONFIG) --libs-only-L SPIRV-Tools) -lSPIRV-Tools $(shell $(PKG_CONFIG) --libs libcjson)
 
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-SOURCE_FLAGS = -std=c11 -D_POSIX_C_SOURCE=200809L -I. -Iinclude -I$(BUILD) $(DEPENDENCY_CFLAGS) $(CPPFLAGS) $(WARNINGS)
+DEFINES = -D_POSIX_C_SOURCE=200809L -DSPVL_LIBCLC='"$(LIBCLC)"'
+SOURCE_FLAGS = -std=c11 $(DEFINES) -I. -Iinclude -I$(BUILD) $(DEPENDENCY_CFLAGS) $(CPPFLAGS) $(WARNINGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections
 LIBS = $(DEPENDENCY_LIBS) -lstdc++ -lm
@@ -48,6 +51,14 @@ $(NAME_LISTS): $(BUILD)/generated/%.inc:
 	sed -n 's/^ *$*\([A-Za-z0-9_]*\) *= *\([0-9]*\),.*/{\2, "\1"},/p' \
 	    $(SPIRV_HEADERS)/spirv.h $(SPIRV_HEADERS)/OpenCL.std.h > $@
 $(BUILD)/core/report/spirv_names.o: $(NAME_LISTS)
+
+# The manual's page on diagnostics is also the text of --explain.
+$(BUILD)/generated/catalog.inc: docs/diagnostics.md core/report/catalog.awk
+	@mkdir -p $(@D)
+	awk -f core/report/catalog.awk $< > $@
+$(BUILD)/core/report/catalog.o: $(BUILD)/generated/catalog.inc
+
+$(BUILD)/passes/opencl/library_words.o: $(LIBCLC)
 
 $(BUILD)/libspvlegalize.a: $(LIB_OBJECTS)
 	@rm -f $@
