@@ -96,9 +96,10 @@ typedef struct spvl_site {
     const char *function;  /* NULL outside functions. */
     const char *file;      /* NULL without debug information. */
     uint32_t line, column; /* From 1; 0 if not known. */
-    /* Only a diagnostic and its notes have these two. */
+    /* Only a diagnostic and its notes have the rest. */
     const char *source_line; /* NULL unless the module embeds its source. */
-    const char *disassembly; /* The instruction as spirv-dis prints it; NULL if the input cannot be parsed. */
+    const char *disassembly; /* The instruction as spirv-dis prints it, or as the assembly text has it. */
+    uint32_t assembly_line;  /* Its line in the assembly text; 0 for a binary. */
 } spvl_site;
 
 typedef struct spvl_rewrite {
@@ -148,7 +149,9 @@ typedef enum spvl_argument_kind {
     SPVL_ARGUMENT_WORKGROUP,
     SPVL_ARGUMENT_PUSH_CONSTANT,
     SPVL_ARGUMENT_UNIFORM_MEMBER,
-    SPVL_ARGUMENT_DEVICE_ADDRESS
+    SPVL_ARGUMENT_DEVICE_ADDRESS,
+    SPVL_ARGUMENT_UNIFORM_TEXEL_BUFFER,
+    SPVL_ARGUMENT_STORAGE_TEXEL_BUFFER
 } spvl_argument_kind;
 
 typedef struct spvl_argument {
@@ -157,6 +160,8 @@ typedef struct spvl_argument {
     spvl_argument_kind kind;
     const char *name; /* NULL if the input has none. */
     uint32_t set, binding, offset, size, spec_id, element_size, identity_spec_id;
+    /* For an image or sampler that the kernel asks about. These are 0 where they do not apply. */
+    uint32_t channel_order_spec_id, channel_data_type_spec_id, unnormalized_spec_id;
 } spvl_argument;
 
 typedef struct spvl_entry_point {
@@ -176,19 +181,21 @@ typedef struct spvl_buffer {
     const uint8_t *data; /* `size` initial bytes, or NULL for zeros. */
 } spvl_buffer;
 
-typedef enum spvl_address_mode {
+/* OpenCL's addressing modes, in SPIR-V's order. */
+typedef enum spvl_addressing {
     SPVL_ADDRESS_NONE,
     SPVL_ADDRESS_CLAMP_TO_EDGE,
     SPVL_ADDRESS_CLAMP,
     SPVL_ADDRESS_REPEAT,
     SPVL_ADDRESS_MIRRORED_REPEAT
-} spvl_address_mode;
+} spvl_addressing;
 
-/* A literal sampler, which the host must create and bind. The address modes are OpenCL's, in SPIR-V's order. */
+/* A literal sampler, which the host must create and bind. */
 typedef struct spvl_sampler {
     uint32_t set, binding;
-    spvl_address_mode address_mode;
-    bool is_normalized, is_linear;
+    spvl_addressing addressing;
+    bool normalized_coordinates, linear_filter;
+    bool integer_border; /* It samples integer images, and so needs an integer border color. */
 } spvl_sampler;
 
 /* Empty without SPVL_FLAG_RECORD_REWRITES. */
@@ -198,6 +205,10 @@ SPVL_API const spvl_requirement *spvl_result_requirement(const spvl_result *resu
 SPVL_API const spvl_entry_point *spvl_result_entry_point(const spvl_result *result, size_t index);
 SPVL_API const spvl_buffer *spvl_result_buffer(const spvl_result *result, size_t index);
 SPVL_API const spvl_sampler *spvl_result_sampler(const spvl_result *result, size_t index);
+
+/* Formats the `size` bytes that kernels left in the buffer whose role is "printf". As snprintf does, writes at most
+ * `capacity` bytes, ends them with a NUL and returns the whole text's length. */
+SPVL_API size_t spvl_format_printf(const void *buffer, size_t size, char *text, size_t capacity);
 
 /* The long explanation of a diagnostic code, or NULL if there is no such code. */
 SPVL_API const char *spvl_explain(const char *code);

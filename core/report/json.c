@@ -40,6 +40,11 @@ static void add_number(node parent, const char *key, uint32_t number)
         add(parent, key, cJSON_CreateNumber(number));
 }
 
+static void add_unless_zero(node parent, const char *key, uint32_t number)
+{
+    add_number(parent, key, number ? number : SPVL_NONE);
+}
+
 static bool is_utf8(const char *text)
 {
     for (size_t length; *text; text += length)
@@ -86,6 +91,7 @@ static void add_site(node object, const spvl_site *site)
     }
     add_string(object, "source_line", site->source_line);
     add_string(object, "disassembly", site->disassembly);
+    add_unless_zero(object, "assembly_line", site->assembly_line);
 }
 
 static void add_rewrite(node list, const spvl_rewrite *rewrite)
@@ -136,8 +142,16 @@ static void add_requirements(node root, const spvl_report *report)
 
 static void add_argument(node list, const spvl_argument *argument)
 {
-    static const char *const kinds[] = {"storage_buffer", "sampled_image", "storage_image",  "sampler",
-                                        "workgroup",      "push_constant", "uniform_member", "device_address"};
+    static const char *const kinds[] = {"storage_buffer",
+                                        "sampled_image",
+                                        "storage_image",
+                                        "sampler",
+                                        "workgroup",
+                                        "push_constant",
+                                        "uniform_member",
+                                        "device_address",
+                                        "uniform_texel_buffer",
+                                        "storage_texel_buffer"};
     node object = add_object(list, NULL);
     add_number(object, "index", argument->index);
     add_string(object, "name", argument->name);
@@ -149,6 +163,9 @@ static void add_argument(node list, const spvl_argument *argument)
     add_number(object, "spec_id", argument->spec_id);
     add_number(object, "element_size", argument->element_size);
     add_number(object, "identity_spec_id", argument->identity_spec_id);
+    add_unless_zero(object, "channel_order_spec_id", argument->channel_order_spec_id);
+    add_unless_zero(object, "channel_data_type_spec_id", argument->channel_data_type_spec_id);
+    add_unless_zero(object, "unnormalized_spec_id", argument->unnormalized_spec_id);
 }
 
 static void add_triple(node object, const char *key, const uint32_t numbers[3])
@@ -208,9 +225,10 @@ static void add_sampler(node list, const spvl_sampler *sampler)
     node object = add_object(list, NULL);
     add_number(object, "set", sampler->set);
     add_number(object, "binding", sampler->binding);
-    add(object, "normalized_coords", cJSON_CreateBool(sampler->is_normalized));
-    add_string(object, "addressing_mode", modes[sampler->address_mode]);
-    add_string(object, "filter_mode", sampler->is_linear ? "linear" : "nearest");
+    add_string(object, "addressing", modes[sampler->addressing]);
+    add(object, "normalized_coordinates", cJSON_CreateBool(sampler->normalized_coordinates));
+    add_string(object, "filter", sampler->linear_filter ? "linear" : "nearest");
+    add(object, "integer_border", cJSON_CreateBool(sampler->integer_border));
 }
 
 static void add_lists(node root, const spvl_report *report)
