@@ -120,7 +120,7 @@ $(BUILD)/examples/host: examples/host.c
 	@mkdir -p $(@D)
 	$(COMPILE_VULKAN_PROGRAM) $< -lvulkan -lcjson -o $@
 
-$(BUILD)/examples/rewrites $(BUILD)/bench/library: %: %.o $(BUILD)/libspvlegalize.a
+$(BUILD)/examples/rewrites: %: %.o $(BUILD)/libspvlegalize.a
 	$(LINK) $^ $(LIBS) -o $@
 
 $(BUILD)/examples/between_optimizers: examples/between_optimizers.cpp $(BUILD)/libspvlegalize.a
@@ -156,6 +156,9 @@ conformance: harness
 
 $(BUILD)/bench/measure: %: %.o
 	$(LINK) $^ -o $@
+
+$(BUILD)/bench/library: %: %.o $(filter-out %/main.o,$(CLI_OBJECTS)) $(BUILD)/libspvlegalize.a
+	$(LINK) $^ $(COMMAND_LIBS) -o $@
 
 bench: harness $(BUILD)/bench/measure $(BUILD)/bench/library
 	tests/setup

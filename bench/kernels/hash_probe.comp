@@ -1,0 +1,17 @@
+#version 450
+layout(local_size_x = 64) in;
+struct Slot { uint key, value; };
+layout(binding = 0) restrict readonly buffer Table { Slot slots[]; };
+layout(binding = 1) restrict readonly buffer In { uint keys[]; };
+layout(binding = 2) restrict writeonly buffer Out { uint values[]; };
+
+void main() {
+    uint key = keys[gl_GlobalInvocationID.x], slot = key * key * 2654435761u >> 18, found;
+    while (true) {
+        found = slots[slot].key;
+        if (found == key || found == 0)
+            break;
+        slot = (slot + 1) % 16384;
+    }
+    values[gl_GlobalInvocationID.x] = found == key ? slots[slot].value : 0;
+}
