@@ -108,3 +108,8 @@ def load(name: str, first_seed: int = 1, programs: int = 100) -> list[Case]:
     if name.startswith("package:"):
         return package_kernels(name.removeprefix("package:"))
     return folder_cases(TESTDATA / name if name in NAMES else Path(name))
+
+
+def runnable(*names: str, compilers: Sequence[str] = ("clang22-O0", "clang15-O2")) -> list[Input]:
+    """A sample of the inputs that have answers, for tests that build on the suites."""
+    return [item for name in names for item in inputs(load(name), compilers) if item.case.runs]
