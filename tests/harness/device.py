@@ -6,10 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .model import Argument, Failure, Json, Run
+from .model import Argument, Failure, Image, Json, Run, SameAs, Sampler
 from .paths import DRIVER, VKRUN
 
 UNIFORM_BUFFER, STORAGE_BUFFER = 6, 7  # VkDescriptorType
+IMAGE_DESCRIPTORS = {"sampled_image": 2, "storage_image": 3, "uniform_texel_buffer": 4, "storage_texel_buffer": 5}
+VIEW_TYPES = {"buffer": 0, "1d": 0, "2d": 1, "3d": 2, "1d_array": 4, "2d_array": 5}
+ADDRESS_MODES = {"repeat": 0, "mirrored_repeat": 1, "none": 2, "clamp_to_edge": 2, "clamp": 3}
+SHARED_IDENTITY = 100
 UNIFORM_BYTES = 4096
 TIMEOUT_SECONDS = 120
 
@@ -40,6 +44,33 @@ def padded(data: bytes) -> bytes:
     return data + bytes(-len(data) % 4)
 
 
+def bind_image(job: Job, slot: Json, image: Image) -> None:
+    size, layers = list(image.size), 1
+    if image.view.endswith("array"):
+        layers = size.pop()
+    numbers = [IMAGE_DESCRIPTORS[slot["kind"]], VIEW_TYPES[image.view], image.format, *[*size, 1, 1][:3], layers]
+    job.add_buffer(slot["index"], f"image {slot['set']} {slot['binding']} {' '.join(map(str, numbers))}", image.data)
+
+
+def bind_sampler(job: Job, slot: Json, sampler: Sampler) -> None:
+    is_unnormalized = not sampler.is_normalized
+    if is_unnormalized and "unnormalized_spec_id" in slot:
+        job.lines.append(f"spec {slot['unnormalized_spec_id']} {1 if sampler.is_linear else 2}")
+        is_unnormalized = False
+    numbers = [ADDRESS_MODES[sampler.addressing], sampler.is_linear, sampler.integer_border, is_unnormalized]
+    job.lines.append(f"sampler {slot['set']} {slot['binding']} {' '.join(str(int(n)) for n in numbers)}")
+
+
+def bind_again(job: Job, slot: Json, original: Json | None) -> None:
+    if original is None:
+        job.add_buffer(slot["index"], f"buffer {slot['set']} {slot['binding']} {STORAGE_BUFFER}", bytes(4))
+    else:
+        job.lines.append(f"alias {slot['set']} {slot['binding']} {original['binding']}")
+    for each in filter(None, (slot, original)):
+        if "identity_spec_id" in each:
+            job.lines.append(f"spec {each['identity_spec_id']} {SHARED_IDENTITY if original else 0}")
+
+
 def bind_arguments(job: Job, run: Run, entry: Json) -> None:
     push = bytearray(entry.get("push_constant_size", 0))
     uniforms: dict[tuple[int, int], bytearray] = {}
@@ -47,11 +78,18 @@ def bind_arguments(job: Job, run: Run, entry: Json) -> None:
     declared: list[Json] = [{"index": i, "kind": "storage_buffer", "set": 0, "binding": i} for i in run.arguments]
     for slot in entry.get("arguments") or declared:
         index, kind = slot["index"], slot["kind"]
-        data = run.arguments.get(index, Argument(bytes(slot.get("size", 4)))).data
+        argument = run.arguments.get(index, Argument(bytes(slot.get("size", 4))))
+        data, handle = argument.data, argument.handle
         block = push
         if "offset" in slot and "set" in slot:
             block = uniforms.setdefault((slot["set"], slot["binding"]), bytearray(UNIFORM_BYTES))
-        if kind == "storage_buffer":
+        if isinstance(handle, Image):
+            bind_image(job, slot, handle)
+        elif isinstance(handle, Sampler):
+            bind_sampler(job, slot, handle)
+        elif isinstance(handle, SameAs):
+            bind_again(job, slot, None if handle.index is None else entry["arguments"][handle.index])
+        elif kind == "storage_buffer":
             job.add_buffer(index, f"buffer {slot['set']} {slot['binding']} {STORAGE_BUFFER}", data)
         elif kind == "device_address":
             job.add_buffer(index, f"address {slot['offset']}", data)
@@ -76,6 +114,11 @@ def plan(run: Run, report: Json) -> Job:
     for buffer in report.get("buffers", []):
         data = bytes.fromhex(buffer.get("data", "")).ljust(buffer["size"], b"\0")
         job.add_buffer(buffer["role"], f"buffer {buffer['set']} {buffer['binding']} {STORAGE_BUFFER}", data)
+    for slot in report.get("samplers", []):
+        is_linear = slot["filter"] == "linear"
+        bind_sampler(
+            job, slot, Sampler(slot["addressing"], slot["normalized_coordinates"], is_linear, slot["integer_border"])
+        )
     local_size = entry.get("workgroup_size") or run.local_size
     specs = dict(zip(entry.get("workgroup_size_spec_ids", []), local_size, strict=False))
     if "work_dim_spec_id" in entry:
@@ -90,7 +133,9 @@ def driver_environment() -> dict[str, str]:
     return os.environ | {"VK_ICD_FILENAMES": str(DRIVER)}
 
 
-def dispatch(module: Path, report: Json, runs: list[Run]) -> list[Result]:
+def dispatch(module: Path, report: Json, runs: list[Run], strict: bool = False) -> list[Result]:
+    """If `strict`, the device has only the reported features, and the validation layer must not complain."""
+    only = ["--only", *report["requires"]["features"]] if strict or "SPVL_STRICT" in os.environ else []
     try:
         jobs = [plan(run, report) for run in runs]
     except (KeyError, IndexError) as missing:
@@ -98,7 +143,7 @@ def dispatch(module: Path, report: Json, runs: list[Run]) -> list[Result]:
     script = "".join(line + "\n" for job in jobs for line in job.lines).encode()
     try:
         done = subprocess.run(
-            [VKRUN, module], input=script, capture_output=True, timeout=TIMEOUT_SECONDS, env=driver_environment()
+            [VKRUN, module, *only], input=script, capture_output=True, timeout=TIMEOUT_SECONDS, env=driver_environment()
         )
     except subprocess.TimeoutExpired:
         raise Failure("driver", f"no answer in {TIMEOUT_SECONDS} s") from None

@@ -17,9 +17,37 @@ class Failure(Exception):
 
 
 @dataclass
+class Image:
+    """An image argument. As a result it is the bytes of its texels."""
+
+    view: str  # 1d, 2d, 3d, 1d_array, 2d_array or buffer
+    format: int  # a VkFormat
+    size: Sequence[int]  # an array's layers come last
+    data: bytes
+
+
+@dataclass
+class Sampler:
+    """A sampler argument, in OpenCL's terms."""
+
+    addressing: str = "clamp_to_edge"
+    is_normalized: bool = False
+    is_linear: bool = False
+    integer_border: bool = False
+
+
+@dataclass
+class SameAs:
+    """A buffer argument that is an earlier one again, or null if `index` is None."""
+
+    index: int | None
+
+
+@dataclass
 class Argument:
     data: bytes
     check: Check | None = None
+    handle: Image | Sampler | SameAs | None = None
 
 
 @dataclass

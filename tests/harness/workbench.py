@@ -9,9 +9,10 @@ from typing import Any
 
 from . import device, frontends, judge
 from .judge import Outcome
-from .model import Argument, Case, Failure, Run, unpack_words, words
+from .model import Argument, Case, Failure, Image, Run, SameAs, Sampler, unpack_words, words
 from .paths import LEGALIZE, TOOLS
 
+Handle = Image | Sampler | SameAs
 Value = bytes | int | float | list[int] | list[float]
 
 
@@ -26,7 +27,13 @@ def encode(value: Value) -> bytes:
     return struct.pack(f"<{len(items)}f", *items) if is_floats(items) else words(items)
 
 
-def decode(data: bytes, like: Value) -> Value:
+def argument(value: Value | Handle) -> Argument:
+    return Argument(b"", handle=value) if isinstance(value, Handle) else Argument(encode(value))
+
+
+def decode(data: bytes, like: Value | Handle) -> Value:
+    if isinstance(like, Handle):
+        return data
     if isinstance(like, bytes):
         return data[: len(like)]
     return list(struct.unpack(f"<{len(data) // 4}f", data)) if is_floats(like) else unpack_words(data)
@@ -103,17 +110,18 @@ class Workbench:
     def run(
         self,
         outcome: Outcome,
-        *arguments: Value,
+        *arguments: Value | Handle,
         size: int | Sequence[int] = 1,
         local: int | Sequence[int] | None = None,
         entry: str | None = None,
         specs: dict[int, int] | None = None,
+        strict: bool = False,
     ) -> dict[int | str, Value]:
         """Returns each buffer afterwards, in the form it was given in, by argument index or by role."""
-        given = {index: Argument(encode(value)) for index, value in enumerate(arguments)}
+        given = {index: argument(value) for index, value in enumerate(arguments)}
         dimensions = 1 if isinstance(size, int) else len(size)
         run = Run("test", entry, three(size), three(local or size), given, dimensions, specs or {})
-        (result,) = device.dispatch(outcome.output, outcome.report, [run])
+        (result,) = device.dispatch(outcome.output, outcome.report, [run], strict)
         return {
             key: decode(data, arguments[key]) if isinstance(key, int) and key in given else data
             for key, data in result.buffers.items()
