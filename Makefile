@@ -76,9 +76,9 @@ clean:
 
 # ---- Installing and packaging ----
 
-FILL_IN = sed -e 's|@VERSION@|$(VERSION)|g; s|@SONAME@|$(SONAME)|g; s|@LIBS@|$(strip $(LIBS))|g' \
+FILL_IN = sed -i -e 's|@VERSION@|$(VERSION)|g; s|@SONAME@|$(SONAME)|g; s|@LIBS@|$(strip $(LIBS))|g' \
     -e 's|@BINDIR@|$(BINDIR)|g; s|@LIBDIR@|$(LIBDIR)|g; s|@INCLUDEDIR@|$(INCLUDEDIR)|g'
-install_template = $(FILL_IN) packaging/$(1).in | install -Dm644 /dev/stdin "$(DESTDIR)$(2)/$(1)"
+install_template = install -Dm644 packaging/$(1).in "$(DESTDIR)$(2)/$(1)" && $(FILL_IN) "$(DESTDIR)$(2)/$(1)"
 
 install: all
 	install -Dm755 $(BUILD)/spirv-legalize "$(DESTDIR)$(BINDIR)/spirv-legalize"
