@@ -1,13 +1,18 @@
 /* One run, from the input's bytes to the result. */
+#include "api/check.h"
 #include "api/options.h"
 #include "api/result.h"
 #include "core/analysis/rules.h"
 #include "core/io/input.h"
 #include "core/io/reader.h"
 #include "core/io/writer.h"
-#include "core/ir/header.h"
+#include "core/ir/debug_info.h"
+#include "core/ir/sweep.h"
+#include "core/report/call_chain.h"
 #include "core/report/entry_points.h"
+#include "core/report/excerpts.h"
 #include "core/report/requirements.h"
+#include "core/report/site.h"
 #include "core/support/limits.h"
 #include "passes/pipeline.h"
 
@@ -19,6 +24,7 @@ typedef struct run {
     const spvl_options *options;
     spvl_result *result;
     spvl_module module;
+    spvl_check check;
     jmp_buf escape;
 } run;
 
@@ -48,42 +54,80 @@ static const char *validate_for_target(spvl_module *m, spvl_words words)
     return spvl_validate(m, words, env);
 }
 
-static bool is_legal(spvl_module *m)
+/* Returns whether there were any. */
+static bool report_broken_rules(spvl_module *m)
 {
-    return spvl_check_rules(m, 1).violations.count == 0 && !validate_for_target(m, input_of(m));
+    spvl_violations broken = spvl_check_rules(m, UINT32_MAX).violations;
+    SPVL_EACH (i, broken)
+        spvl_error(m, broken.at[i].code, SPVL_AT_ORIGIN(broken.at[i].origin), "%s", broken.at[i].message);
+    return broken.count > 0;
 }
 
-static void refuse_broken_rules(spvl_module *m)
+static bool is_legal(run *r)
 {
-    spvl_violations left = spvl_check_rules(m, UINT32_MAX).violations;
-    SPVL_EACH (i, left)
-        spvl_error(m, left.at[i].code, &(spvl_inst){.origin = left.at[i].origin}, "%s", left.at[i].message);
-    if (left.count)
-        spvl_give_up(m);
+    spvl_module *m = &r->module;
+    if (!spvl_option(m, SPVL_FLAG_CHECK))
+        return spvl_check_rules(m, 1).violations.count == 0 && !validate_for_target(m, input_of(m));
+    if (!report_broken_rules(m)) {
+        const char *complaint = validate_for_target(m, input_of(m));
+        if (!complaint)
+            return true;
+        spvl_error(m, "vulkan-rule", NULL, "the validator rejects the input: %s", complaint);
+    }
+    r->check = spvl_begin_check(m);
+    return false;
+}
+
+/* Complaints about one rule start alike, up to the first id that they name. */
+static bool is_same_complaint(const char *a, const char *b)
+{
+    size_t length = strcspn(a, "%'\n");
+    return b && length == strcspn(b, "%'\n") && strncmp(a, b, length) == 0;
 }
 
 /* A fault that the input already had is not ours. */
 static _Noreturn void blame(spvl_module *m, const char *complaint)
 {
     const char *of_input = spvl_validate(m, input_of(m), SPV_ENV_UNIVERSAL_1_6);
-    if (!of_input)
-        spvl_fail(m, "internal-error", NULL, "the validator rejects the output: %s", complaint);
-    spvl_diagnostic *error = spvl_error(m, "malformed", NULL, "the validator rejects the input: %s", of_input);
-    spvl_add_note(m, error, NULL, "it also rejects the output: %s", complaint);
-    spvl_give_up(m);
+    if (of_input) {
+        spvl_diagnostic *error = spvl_error(m, "malformed", NULL, "the validator rejects the input: %s", of_input);
+        if (!is_same_complaint(complaint, of_input))
+            spvl_add_note(m, error, NULL, "it also rejects the output: %s", complaint);
+        spvl_give_up(m);
+    }
+    of_input = validate_for_target(m, input_of(m));
+    if (is_same_complaint(complaint, of_input))
+        spvl_fail(m, "vulkan-rule", NULL, "the validator rejects the input: %s", of_input);
+    spvl_fail(m, "internal-error", NULL, "the validator rejects the output: %s", complaint);
+}
+
+/* Debug information must never be what stops a module, so a rejected one gets a second try without it. */
+static spvl_words write_valid_module(spvl_module *m)
+{
+    spvl_words output = spvl_write_module(m, &m->report->arena);
+    const char *complaint = validate_for_target(m, output);
+    if (!complaint)
+        return output;
+    if (!spvl_has_debug_info(m, SPVL_EXT_SHADER_DEBUG))
+        blame(m, complaint);
+    spvl_drop_debug_info(m, SPVL_EXT_SHADER_DEBUG);
+    spvl_sweep_globals(m);
+    output = spvl_write_module(m, &m->report->arena);
+    const char *left = validate_for_target(m, output);
+    if (left)
+        blame(m, left);
+    spvl_warn(m, "debug-info-dropped", NULL, "the debug information is not valid, and was dropped: %s", complaint);
+    return output;
 }
 
 static spvl_words rewrite(spvl_module *m)
 {
-    bool is_for_vulkan = m->options->passes.count == 0;
     spvl_run_pipeline(m);
-    if (is_for_vulkan)
-        refuse_broken_rules(m);
-    spvl_words output = spvl_write_module(m, &m->report->arena);
-    const char *complaint = is_for_vulkan ? validate_for_target(m, output) : NULL;
-    if (complaint)
-        blame(m, complaint);
-    return output;
+    if (m->options->passes.count)
+        return spvl_write_module(m, &m->report->arena);
+    if (report_broken_rules(m))
+        spvl_give_up(m);
+    return write_valid_module(m);
 }
 
 static void legalize(run *r)
@@ -92,11 +136,13 @@ static void legalize(run *r)
     spvl_module_init(m, r->options, &r->result->report, &r->escape);
     spvl_load_input(m, r->bytes, r->size);
     spvl_read_module(m);
-    bool stays = r->options->passes.count == 0 && spvl_keeps_all_entry_points(m) && is_legal(m);
+    bool is_checking = spvl_option(m, SPVL_FLAG_CHECK);
+    bool may_stay = r->options->passes.count == 0 && spvl_keeps_all_entry_points(m);
+    bool stays = (may_stay || is_checking) && is_legal(r) && may_stay;
     spvl_words output = stays ? input_of(m) : rewrite(m);
     spvl_list_requirements(m);
     r->result->status = stays ? SPVL_STATUS_UNCHANGED : SPVL_STATUS_LEGALIZED;
-    if (!spvl_option(m, SPVL_FLAG_CHECK))
+    if (!is_checking)
         r->result->output = output;
 }
 
@@ -106,6 +152,10 @@ static void finish_report(run *r)
     SPVL_EACH (i, report->diagnostics)
         if (strcmp(report->diagnostics.at[i]->code, "internal-error") == 0)
             r->result->status = SPVL_STATUS_INTERNAL_ERROR;
+    if (r->check.end)
+        spvl_conclude_check(&r->module, &r->check, r->result->status == SPVL_STATUS_LEGALIZED);
+    spvl_add_call_chains(&r->module);
+    spvl_add_excerpts(&r->module);
     spvl_list_entry_points(&r->module);
 }
 

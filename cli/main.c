@@ -49,12 +49,16 @@ static bool save(const char *path, const void *bytes, size_t size, const char *e
     return spvl_write_file(path, bytes, size, ending) || spvl_complain("cannot write '%s': %s", path, strerror(errno));
 }
 
-static exit_status exit_status_of(const spvl_command *command, spvl_status status)
+static exit_status exit_status_of(const spvl_result *result)
 {
-    if (status == SPVL_STATUS_INTERNAL_ERROR)
+    if (spvl_result_status(result) == SPVL_STATUS_INTERNAL_ERROR)
         return EXIT_BUG;
-    bool is_valid = status == SPVL_STATUS_UNCHANGED || (status == SPVL_STATUS_LEGALIZED && !command->check);
-    return is_valid ? EXIT_VALID : EXIT_REFUSED;
+    /* With --check, a module that could be legalized has errors too. */
+    const spvl_diagnostic *diagnostic = NULL;
+    for (size_t i = 0; (diagnostic = spvl_result_diagnostic(result, i)); i++)
+        if (diagnostic->severity == SPVL_SEVERITY_ERROR)
+            return EXIT_REFUSED;
+    return spvl_result_status(result) == SPVL_STATUS_REFUSED ? EXIT_REFUSED : EXIT_VALID;
 }
 
 /* The report goes first, so that a run that fails for any reason leaves the output as it was. */
@@ -74,7 +78,7 @@ static exit_status deliver(const spvl_command *command, spvl_result *result)
         return EXIT_USAGE;
     if (words && !save(command->output, words, count * sizeof *words, ""))
         return EXIT_USAGE;
-    return exit_status_of(command, spvl_result_status(result));
+    return exit_status_of(result);
 }
 
 static exit_status legalize(spvl_command *command)

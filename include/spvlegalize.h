@@ -135,7 +135,7 @@ typedef struct spvl_requirement {
     spvl_requirement_kind kind;
     const char *name;
     const char *reason;    /* For features and properties; otherwise NULL. */
-    const spvl_site *site; /* What needed it first. */
+    const spvl_site *site; /* What needed a feature or property first. */
 } spvl_requirement;
 
 /* Stands for a number that does not apply. */

@@ -5,9 +5,34 @@
 #include "core/report/report.h"
 #include "core/support/limits.h"
 
+#include <spirv/unified1/OpenCLDebugInfo100.h>
+
 static bool starts_with(const char *bytes, size_t size, const char *prefix)
 {
     return size >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
+}
+
+/* llvm-spirv 15 describes a private pointer with a storage class that does not exist, and which stops the parser. */
+static bool mend_debug_pointers(uint32_t *words, size_t count)
+{
+    static const char set[] = "OpenCL.DebugInfo.100";
+    enum { IMPORT_WORDS = 2 + (sizeof set + 3) / 4, POINTER_WORDS = 8, SET = 3, NUMBER, STORAGE_CLASS = 6 };
+    spvl_id import = 0;
+    bool has_mended = false;
+    for (size_t at = SPVL_HEADER_WORDS, length; at < count && (length = words[at] >> 16) && length <= count - at;
+         at += length) {
+        uint32_t *inst = words + at, op = inst[0] & 0xFFFF;
+        if (op == SpvOpFunction || (op == SpvOpMemoryModel && !import))
+            break;
+        if (op == SpvOpExtInstImport && length == IMPORT_WORDS && memcmp(inst + 2, set, sizeof set) == 0)
+            import = inst[1];
+        if (op == SpvOpExtInst && length == POINTER_WORDS && inst[SET] == import &&
+            inst[NUMBER] == OpenCLDebugInfo100DebugTypePointer && inst[STORAGE_CLASS] == UINT32_MAX) {
+            inst[STORAGE_CLASS] = SpvStorageClassFunction;
+            has_mended = true;
+        }
+    }
+    return has_mended;
 }
 
 static void load_binary(spvl_module *m, const char *bytes, size_t size, bool is_swapped)
@@ -19,6 +44,8 @@ static void load_binary(spvl_module *m, const char *bytes, size_t size, bool is_
         words[i] = __builtin_bswap32(words[i]);
     if (is_swapped)
         spvl_note_irregularity(m, 0, "the words are not in this machine's byte order");
+    if (mend_debug_pointers(words, size / 4))
+        spvl_note_irregularity(m, 0, "the debug information names a storage class that does not exist");
     m->input = words;
     m->input_word_count = size / 4;
 }
@@ -34,7 +61,7 @@ static uint32_t version_of_text(const spvl_module *m, const char *text)
 
 static void load_text(spvl_module *m, const char *bytes, size_t size)
 {
-    char *text = memcpy(spvl_alloc(&m->pass_arena, size + 1), bytes, size);
+    char *text = memcpy(spvl_alloc(&m->arena, size + 1), bytes, size);
     if (strspn(text, " \t\r\n") == size)
         spvl_fail(m, "not-spirv", NULL, "the input is empty; run a frontend first to make a SPIR-V module");
     if (strlen(text) != size)
@@ -48,6 +75,7 @@ static void load_text(spvl_module *m, const char *bytes, size_t size)
     uint32_t *words = spvl_assemble(m, text, &m->input_word_count);
     words[1] = version_of_text(m, text);
     m->input = words;
+    m->report->assembly = text;
 }
 
 void spvl_load_input(spvl_module *m, const void *bytes, size_t size)

@@ -8,7 +8,7 @@
 
 typedef void visitor(spvl_module *m, spvl_inst *inst, void *context);
 
-static bool imports(const spvl_module *m, spvl_ext_set set)
+bool spvl_has_debug_info(const spvl_module *m, spvl_ext_set set)
 {
     SPVL_EACH_IN_LIST (import, &m->sections[SPVL_IMPORTS])
         if (spvl_ext_set_named(spvl_string_arg(import, 0)) == set)
@@ -25,7 +25,7 @@ static void visit_list(spvl_module *m, spvl_inst *list, spvl_ext_set set, visito
 
 static void visit_set(spvl_module *m, spvl_ext_set set, visitor *visit, void *context)
 {
-    if (!imports(m, set))
+    if (!spvl_has_debug_info(m, set))
         return;
     visit_list(m, &m->sections[SPVL_GLOBALS], set, visit, context);
     visit_list(m, &m->sections[SPVL_TRAILER], set, visit, context);
@@ -90,7 +90,7 @@ void spvl_drop_broken_debug_info(spvl_module *m)
     for (spvl_ext_set set = SPVL_EXT_OPENCL_DEBUG; set <= SPVL_EXT_SHADER_DEBUG; set++) {
         const spvl_inst *broken = NULL;
         visit_set(m, set, find_broken, &broken);
-        if (set == SPVL_EXT_SHADER_DEBUG && imports(m, set))
+        if (set == SPVL_EXT_SHADER_DEBUG && spvl_has_debug_info(m, set))
             find_broken_markers(m, &broken);
         if (!broken)
             continue;
@@ -129,9 +129,57 @@ static void repair(spvl_module *m, spvl_inst *inst, void *context)
                             SPVL_OPERANDS(inst->args[0], SPVL_LITERAL(NonSemanticShaderDebugInfo100DebugInfoNone)));
 }
 
+static const spvl_inst *scope_at(const spvl_module *m, uint32_t origin)
+{
+    const spvl_markers *markers = m->origins.at[origin].markers;
+    return markers && markers->debug_scope && markers->debug_scope->count > SPVL_EXT_FIRST_ARG ? markers->debug_scope
+                                                                                               : NULL;
+}
+
+/* A DebugScope like `scope`, with a DebugInlinedAt for the call at that origin. */
+static spvl_inst *inline_scope(spvl_module *m, const spvl_inst *scope, uint32_t call)
+{
+    const spvl_inst *outer = scope_at(m, call), *line = m->origins.at[call].markers->debug_line;
+    bool is_nested = outer->count > SPVL_EXT_FIRST_ARG + 1;
+    spvl_id number = line && line->count > SPVL_EXT_FIRST_ARG + 1 ? line->args[SPVL_EXT_FIRST_ARG + 1] : spvl_u32(m, 0);
+    spvl_operand operands[] = {scope->args[0], SPVL_LITERAL(NonSemanticShaderDebugInfo100DebugInlinedAt), number,
+                               outer->args[SPVL_EXT_FIRST_ARG], outer->args[SPVL_EXT_FIRST_ARG + is_nested]};
+    spvl_id site = spvl_add_global(m, SpvOpExtInst, scope->type, operands, SPVL_LENGTH(operands) - !is_nested)->id;
+    return spvl_new_inst(m, SpvOpExtInst, scope->type,
+                         SPVL_OPERANDS(scope->args[0], SPVL_LITERAL(NonSemanticShaderDebugInfo100DebugScope),
+                                       scope->args[SPVL_EXT_FIRST_ARG], site));
+}
+
+/* The instructions of one inlined body have origins in a row, and share one DebugInlinedAt. */
+static void mark_inlined_scopes(spvl_module *m)
+{
+    spvl_origin last = {0};
+    spvl_markers *marked = NULL;
+    SPVL_EACH (i, m->origins) {
+        spvl_origin origin = m->origins.at[i];
+        const spvl_inst *scope = scope_at(m, i);
+        if (!scope || scope->count > SPVL_EXT_FIRST_ARG + 1 || !scope_at(m, origin.inlined_at))
+            continue;
+        bool is_same_call = marked && origin.inlined_at == last.inlined_at;
+        if (!is_same_call || origin.markers != last.markers) {
+            spvl_inst *inlined = is_same_call ? marked->debug_scope : inline_scope(m, scope, origin.inlined_at);
+            if (inlined->args[SPVL_EXT_FIRST_ARG] != scope->args[SPVL_EXT_FIRST_ARG]) {
+                inlined = spvl_clone_inst(m, inlined);
+                inlined->args[SPVL_EXT_FIRST_ARG] = scope->args[SPVL_EXT_FIRST_ARG];
+            }
+            marked = SPVL_NEW(&m->arena, spvl_markers, 1);
+            *marked = (spvl_markers){origin.markers->line, origin.markers->debug_line, inlined};
+        }
+        m->origins.at[i].markers = marked;
+        last = origin;
+    }
+}
+
 /* The two sets give the same numbers to the instructions that matter here. */
 void spvl_repair_debug_info(spvl_module *m)
 {
     visit_set(m, SPVL_EXT_OPENCL_DEBUG, repair, NULL);
     visit_set(m, SPVL_EXT_SHADER_DEBUG, repair, NULL);
+    if (spvl_has_debug_info(m, SPVL_EXT_SHADER_DEBUG))
+        mark_inlined_scopes(m);
 }

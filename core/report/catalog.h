@@ -1,5 +1,12 @@
-/* What each diagnostic code means. */
+/* What each diagnostic code means. The build makes the catalog from docs/diagnostics.md. */
 #pragma once
 
-/* The way out of the problem, in a sentence. NULL if there is no such code. */
-const char *spvl_help_for(const char *code);
+typedef struct spvl_catalog_entry {
+    const char *code;
+    const char *rule, *help;
+    const char *mend; /* What the passes do about a module that breaks the rule, or NULL if they cannot mend it. */
+    const char *explanation;
+} spvl_catalog_entry;
+
+/* An entry of NULLs if there is no such code. */
+spvl_catalog_entry spvl_look_up_code(const char *code);

@@ -3,12 +3,13 @@
 #include "core/ir/header.h"
 #include "core/report/report.h"
 
-static bool is_listed(const spvl_name_list *list, const char *name)
+bool spvl_is_chosen_entry_point(const spvl_module *m, const char *name)
 {
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->at[i], name) == 0)
+    const spvl_name_list *chosen = &m->options->entry_points;
+    for (size_t i = 0; i < chosen->count; i++)
+        if (strcmp(chosen->at[i], name) == 0)
             return true;
-    return false;
+    return chosen->count == 0;
 }
 
 static bool has_entry_point(const spvl_module *m, const char *name)
@@ -23,7 +24,7 @@ bool spvl_keeps_all_entry_points(const spvl_module *m)
 {
     const spvl_name_list *chosen = &m->options->entry_points;
     SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
-        if (chosen->count && !is_listed(chosen, spvl_entry_name(entry_point)))
+        if (!spvl_is_chosen_entry_point(m, spvl_entry_name(entry_point)))
             return false;
     for (size_t i = 0; i < chosen->count; i++)
         if (!has_entry_point(m, chosen->at[i]))

@@ -9,6 +9,7 @@ typedef struct printer {
     SPVL_VEC(char) text;
     const char *input_name;
     bool color;
+    SPVL_VEC(const char *) rules; /* The rules printed so far. */
 } printer;
 
 #define BOLD "\033[1m"
@@ -67,6 +68,25 @@ static void put_escaped(printer *p, const char *text)
         put_character(p, &text);
 }
 
+/* The validator quotes instructions on lines of their own, which the gutter keeps apart from ours. */
+static void put_message(printer *p, const char *text, const char *code)
+{
+    put_style(p, code ? BOLD : "");
+    while (*text && strncmp(text, "\n  ", 3) != 0)
+        put_character(p, &text);
+    put_style(p, code ? PLAIN : "");
+    put(p, code ? spvl_format(p->arena, " [%s]", code) : "");
+    while (*text) {
+        if (*text == '\n') {
+            put(p, "\n" GUTTER);
+            text += strspn(text, "\n ");
+        } else {
+            put_character(p, &text);
+        }
+    }
+    put(p, "\n");
+}
+
 static void put_source_line(printer *p, const spvl_site *site)
 {
     put(p, spvl_format(p->arena, "%5u | ", site->line));
@@ -75,8 +95,13 @@ static void put_source_line(printer *p, const spvl_site *site)
     uint32_t indent = 0;
     for (const char *text = site->source_line; *text;) {
         bool is_before = (size_t)(text - site->source_line) < before;
-        const char *tab = " ";
-        uint32_t width = *text == '\t' ? (text++, put_character(p, &tab)) : put_character(p, &text);
+        uint32_t width = 1;
+        if (*text == '\t') {
+            put(p, " ");
+            text++;
+        } else {
+            width = put_character(p, &text);
+        }
         indent += is_before ? width : 0;
     }
     put(p, spvl_format(p->arena, "\n" GUTTER "%*s", (int)indent, ""));
@@ -108,8 +133,8 @@ static void put_heading(printer *p, const spvl_site *site, const char *style, co
 {
     put_style(p, BOLD);
     put_escaped(p, site->file ? site->file : p->input_name);
-    if (site->file)
-        put(p, spvl_format(p->arena, ":%u", site->line));
+    if (site->file || site->assembly_line)
+        put(p, spvl_format(p->arena, ":%u", site->file ? site->line : site->assembly_line));
     if (site->file && site->column)
         put(p, spvl_format(p->arena, ":%u", site->column));
     put(p, ": ");
@@ -130,22 +155,28 @@ static void put_remark(printer *p, const char *label, const char *text)
     put(p, "\n");
 }
 
+/* A rule is worth reading once. There are only as many of them as there are codes. */
+static const char *unless_said(printer *p, const char *rule)
+{
+    SPVL_EACH (i, p->rules)
+        if (p->rules.at[i] == rule)
+            return NULL;
+    SPVL_PUSH(p->arena, p->rules, rule);
+    return rule;
+}
+
 static void put_diagnostic(printer *p, const spvl_diagnostic *diagnostic)
 {
     bool is_error = diagnostic->severity == SPVL_SEVERITY_ERROR;
     put_heading(p, diagnostic->site, is_error ? RED : MAGENTA, is_error ? "error: " : "warning: ");
-    put_style(p, BOLD);
-    put_escaped(p, diagnostic->message);
-    put_style(p, PLAIN);
-    put(p, spvl_format(p->arena, " [%s]\n", diagnostic->code));
+    put_message(p, diagnostic->message, diagnostic->code);
     put_excerpt(p, diagnostic->site);
     for (const spvl_note *note = diagnostic->notes; note; note = note->next) {
         put_heading(p, note->site, CYAN, "note: ");
-        put_escaped(p, note->message);
-        put(p, "\n");
+        put_message(p, note->message, NULL);
         put_excerpt(p, note->site);
     }
-    put_remark(p, "  rule: ", diagnostic->rule);
+    put_remark(p, "  rule: ", unless_said(p, diagnostic->rule));
     put_remark(p, diagnostic->is_mendable ? "  mendable: " : "  help: ", diagnostic->help);
 }
 
@@ -154,5 +185,9 @@ const char *spvl_format_messages(spvl_report *report, const char *input_name, bo
     printer p = {.arena = &report->arena, .input_name = input_name ? input_name : "<input>", .color = color};
     SPVL_EACH (i, report->diagnostics)
         put_diagnostic(&p, report->diagnostics.at[i]);
+    if (report->summary) {
+        put_heading(&p, &(spvl_site){0}, PLAIN, report->summary);
+        put(&p, "\n");
+    }
     return p.text.at ? p.text.at : "";
 }

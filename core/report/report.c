@@ -2,6 +2,7 @@
 
 #include "core/ir/notes.h"
 #include "core/report/catalog.h"
+#include "core/report/demangle.h"
 #include "core/report/site.h"
 
 /* Set 0 belongs to the kernel's arguments. */
@@ -27,7 +28,9 @@ static spvl_diagnostic *add_diagnostic(spvl_module *m, spvl_severity severity, c
     diagnostic->severity = severity;
     diagnostic->code = code;
     diagnostic->message = spvl_vformat(&report->arena, format, arguments);
-    diagnostic->help = spvl_help_for(code);
+    spvl_catalog_entry entry = spvl_look_up_code(code);
+    diagnostic->rule = entry.rule;
+    diagnostic->help = entry.help;
     diagnostic->site = spvl_site_of(m, at);
     if (!is_repeat(m, code, at))
         SPVL_PUSH(&report->arena, report->diagnostics, diagnostic);
@@ -94,11 +97,10 @@ void spvl_add_rewrite(spvl_module *m, const spvl_inst *at, const char *kind, con
 const char *spvl_describe(spvl_module *m, const spvl_inst *inst)
 {
     spvl_id input_id = m->origins.at[inst->origin].id;
-    if (inst->op == SpvOpFunction && input_id)
-        return spvl_function_name(m, input_id);
-    const char *name = spvl_name_of(m, inst->id);
-    if (!name)
-        name = spvl_name_of(m, input_id);
+    const char *name = input_id && inst->op == SpvOpFunction ? NULL : spvl_name_of(m, inst->id);
+    if (name && name[0])
+        return spvl_demangle(&m->pass_arena, name);
+    name = input_id ? spvl_source_name(m, input_id) : NULL;
     return name ? name : input_id ? spvl_format(&m->pass_arena, "%%%u", input_id) : "a temporary";
 }
 

@@ -136,7 +136,7 @@ void spvl_require(spvl_module *m, spvl_requirement_kind kind, const char *name, 
     spvl_requirement requirement = {.kind = kind,
                                     .name = spvl_format(&report->arena, "%s", name),
                                     .reason = use ? spvl_format(&report->arena, "the module uses %s", use) : NULL,
-                                    .site = spvl_site_of(m, cause)};
+                                    .site = spvl_site_of(m, use ? cause : NULL)};
     SPVL_PUSH(&report->arena, report->requirements, requirement);
 }
 

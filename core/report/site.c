@@ -1,55 +1,66 @@
 #include "core/report/site.h"
 
-#include "core/ir/header.h"
 #include "core/ir/notes.h"
+#include "core/report/demangle.h"
+#include "core/report/input_view.h"
 #include "core/report/report.h"
 
-static const char *declared_name(const spvl_module *m, spvl_id function)
-{
-    const char *name = spvl_name_of(m, function);
-    const spvl_inst *linkage = spvl_find_decoration(m, function, SpvDecorationLinkageAttributes);
-    if (name || linkage)
-        return name ? name : spvl_string_arg(linkage, 2);
-    SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
-        if (entry_point->args[1] == function)
-            return spvl_entry_name(entry_point);
-    return NULL;
-}
-
-const char *spvl_function_name(spvl_module *m, spvl_id function)
+static void name_entry_points(spvl_module *m)
 {
     spvl_report *report = m->report;
-    const char *name = SPVL_GET(report->function_names, function);
-    if (!name) {
-        name = declared_name(m, function);
-        name = name ? spvl_format(&report->arena, "%s", name) : spvl_format(&report->arena, "%%%u", function);
-        SPVL_SET(&report->arena, report->function_names, function, name);
+    SPVL_EACH_IN_INPUT (inst, m) {
+        if (inst.function)
+            break;
+        if (inst.op == SpvOpEntryPoint && !SPVL_GET(report->source_names, inst.args[1]))
+            SPVL_SET(&report->arena, report->source_names, inst.args[1], (const char *)&inst.args[2]);
+    }
+}
+
+static const char *declared_name(spvl_module *m, spvl_id id)
+{
+    const char *name = spvl_name_of(m, id);
+    const spvl_inst *linkage = spvl_find_decoration(m, id, SpvDecorationLinkageAttributes);
+    if (name && name[0])
+        return name;
+    return linkage ? spvl_string_arg(linkage, 2) : spvl_debug_name(m, id);
+}
+
+const char *spvl_source_name(spvl_module *m, spvl_id id)
+{
+    spvl_report *report = m->report;
+    if (!report->source_names.at) {
+        SPVL_RESERVE(&report->arena, report->source_names, 1);
+        name_entry_points(m);
+    }
+    const char *name = SPVL_GET(report->source_names, id);
+    if (!name && (name = declared_name(m, id))) {
+        name = spvl_demangle(&report->arena, name);
+        SPVL_SET(&report->arena, report->source_names, id, name);
     }
     return name;
 }
 
-static void locate(spvl_module *m, spvl_site *site, const spvl_markers *markers)
+const char *spvl_function_name(spvl_module *m, spvl_id function)
 {
-    const spvl_inst *line = markers->line;
-    const spvl_inst *file = line ? m->ids.at[line->args[0]].def : NULL;
-    if (!file || file->op != SpvOpString)
-        return;
-    site->file = spvl_format(&m->report->arena, "%s", spvl_string_arg(file, 0));
-    site->line = line->args[1];
-    site->column = line->args[2];
+    const char *name = spvl_source_name(m, function);
+    return name ? name : spvl_format(&m->report->arena, "%%%u", function);
 }
 
 const spvl_site *spvl_site_of(spvl_module *m, const spvl_inst *inst)
 {
-    spvl_site *site = SPVL_NEW(&m->report->arena, spvl_site, 1);
+    spvl_place *place = SPVL_NEW(&m->report->arena, spvl_place, 1);
+    spvl_site *site = &place->site;
     if (!inst || !inst->origin)
         return site;
     const spvl_origin *origin = &m->origins.at[inst->origin];
+    place->origin = inst->origin;
     site->known = true;
     site->id = origin->id;
     site->instruction = origin->index;
     site->function = origin->function ? spvl_function_name(m, origin->function) : NULL;
-    if (origin->markers)
-        locate(m, site, origin->markers);
+    spvl_declaration position = spvl_source_position(m, inst->origin);
+    site->file = position.line ? spvl_input_string(m, position.file) : NULL;
+    site->line = site->file ? position.line : 0;
+    site->column = site->file ? position.column : 0;
     return site;
 }

@@ -3,7 +3,23 @@
 
 #include "core/ir/module.h"
 
+/* A site with what only means something while the module lasts. Every site that we hand out is part of one. */
+typedef struct spvl_place {
+    spvl_site site;
+    uint32_t origin;
+} spvl_place;
+
+static inline spvl_place *spvl_place_of(const spvl_site *site)
+{
+    return (spvl_place *)site;
+}
+
+/* Stands for the instruction at an origin, wherever only the origin is read. */
+#define SPVL_AT_ORIGIN(number) (&(const spvl_inst){.origin = (number)})
+
 /* `inst` may be NULL. */
 const spvl_site *spvl_site_of(spvl_module *m, const spvl_inst *inst);
-/* The name that the input gave the function with this input id. */
+/* The name that the input gave the function or variable with this input id, demangled; or else "%12". */
 const char *spvl_function_name(spvl_module *m, spvl_id function);
+/* Likewise, but NULL if there is none. */
+const char *spvl_source_name(spvl_module *m, spvl_id id);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "core/ir/module.h"
+
+/* Adds notes that say where in the input `pointer` was made, and how it got to the diagnostic's instruction. */
+void spvl_tell_pointer_story(spvl_module *m, spvl_diagnostic *diagnostic, spvl_id pointer);
