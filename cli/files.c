@@ -28,12 +28,37 @@ static bool is_same_inode(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+/* Replaces the last part of `path`, a buffer of PATH_MAX bytes, as a symbolic link to `name` would. */
+static bool replace_last_part(char *path, const char *name)
+{
+    const char *slash = strrchr(path, '/');
+    size_t kept = slash && name[0] != '/' ? (size_t)(slash - path) + 1 : 0;
+    if ((size_t)snprintf(path + kept, PATH_MAX - kept, "%s", name) < PATH_MAX - kept)
+        return true;
+    errno = ENAMETOOLONG;
+    return false;
+}
+
+static const char *last_part(const char *path)
+{
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+static bool stat_folder_of(const char *path, struct stat *status)
+{
+    char folder[PATH_MAX] = "";
+    return replace_last_part(folder, path) && replace_last_part(folder, ".") && stat(folder, status) == 0;
+}
+
 bool spvl_is_same_file(const char *a, const char *b)
 {
     struct stat of_a, of_b;
-    if (stat(a, &of_a) != 0 || stat(b, &of_b) != 0)
+    if (spvl_is_standard_stream(a) || spvl_is_standard_stream(b))
         return strcmp(a, b) == 0;
-    return S_ISREG(of_a.st_mode) && is_same_inode(&of_a, &of_b);
+    if (stat(a, &of_a) == 0 && stat(b, &of_b) == 0)
+        return S_ISREG(of_a.st_mode) && is_same_inode(&of_a, &of_b);
+    return strcmp(last_part(a), last_part(b)) == 0 && stat_folder_of(a, &of_a) && stat_folder_of(b, &of_b) &&
+           is_same_inode(&of_a, &of_b);
 }
 
 /* Keeps the first failure's errno. */
@@ -90,17 +115,6 @@ static bool write_all(int file, const char *bytes, size_t size)
 static bool write_contents(int file, contents data)
 {
     return write_all(file, data.bytes, data.size) && write_all(file, data.ending, strlen(data.ending));
-}
-
-/* Replaces the last part of `path`, a buffer of PATH_MAX bytes, as a symbolic link to `name` would. */
-static bool replace_last_part(char *path, const char *name)
-{
-    const char *slash = strrchr(path, '/');
-    size_t kept = slash && name[0] != '/' ? (size_t)(slash - path) + 1 : 0;
-    if ((size_t)snprintf(path + kept, PATH_MAX - kept, "%s", name) < PATH_MAX - kept)
-        return true;
-    errno = ENAMETOOLONG;
-    return false;
 }
 
 /* Unlike realpath, this also follows a link to a file that does not exist yet. */

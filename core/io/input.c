@@ -72,6 +72,9 @@ static void load_text(spvl_module *m, const char *bytes, size_t size)
                   is_glsl ? "GLSL source; run `glslangValidator -V` on it first"
                           : "text, but not SPIR-V assembly; compile it to SPIR-V first");
     }
+    /* Only a line feed ends a comment. */
+    for (char *end = strchr(text, '\n') ? NULL : text; end && (end = strchr(end, '\r'));)
+        *end = '\n';
     uint32_t *words = spvl_assemble(m, text, &m->input_word_count);
     words[1] = version_of_text(m, text);
     m->input = words;
@@ -90,6 +93,8 @@ void spvl_load_input(spvl_module *m, const void *bytes, size_t size)
         load_binary(m, start, size, magic != SpvMagicNumber);
     else if (starts_with(start, size, "BC\xC0\xDE") || starts_with(start, size, "\xDE\xC0\x17\x0B"))
         spvl_fail(m, "not-spirv", NULL, "the input is LLVM bitcode; run `llvm-spirv` on it first");
+    else if (starts_with(start, size, "\xFF\xFE") || starts_with(start, size, "\xFE\xFF"))
+        spvl_fail(m, "not-spirv", NULL, "the input is UTF-16 text; save it as UTF-8");
     else if (starts_with(start, size, byte_order_mark))
         load_text(m, start + strlen(byte_order_mark), size - strlen(byte_order_mark));
     else

@@ -194,16 +194,8 @@ static void add_entry_point(node list, const spvl_entry_point *entry_point)
 
 static cJSON *create_hex(const uint8_t *bytes, size_t size)
 {
-    static const char digits[] = "0123456789abcdef";
     char *hex = malloc(2 * size + 1);
-    if (!hex)
-        return NULL;
-    for (size_t i = 0; i < size; i++) {
-        hex[2 * i] = digits[bytes[i] >> 4];
-        hex[2 * i + 1] = digits[bytes[i] & 15];
-    }
-    hex[2 * size] = 0;
-    cJSON *item = cJSON_CreateString(hex);
+    cJSON *item = hex ? cJSON_CreateString(spvl_write_hex(hex, bytes, size)) : NULL;
     free(hex);
     return item;
 }

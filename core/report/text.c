@@ -1,7 +1,5 @@
 #include "core/report/text.h"
 
-#include <stdint.h>
-
 size_t spvl_character_length(const char *text)
 {
     static const uint32_t least_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -19,4 +17,15 @@ size_t spvl_character_length(const char *text)
     }
     int is_surrogate = character >= 0xD800 && character <= 0xDFFF;
     return character < least_of_length[length] || character > 0x10FFFF || is_surrogate ? 0 : length;
+}
+
+char *spvl_write_hex(char *text, const uint8_t *bytes, size_t size)
+{
+    static const char digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < size; i++) {
+        text[2 * i] = digits[bytes[i] >> 4];
+        text[2 * i + 1] = digits[bytes[i] & 15];
+    }
+    text[2 * size] = 0;
+    return text;
 }
