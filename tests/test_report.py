@@ -14,7 +14,10 @@ KERNELS = """
 global uint counter = 0x01020304;
 constant sampler_t wrap = CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_REPEAT | CLK_FILTER_LINEAR;
 typedef struct { uint words[40]; } Big;
-kernel void mixed(global uint *x, local ulong *scratch, uchar c, uint n) { scratch[n] = c; *x = scratch[0] + counter++; }
+kernel void mixed(global uint *x, local ulong *scratch, uchar c, uint n) {
+    scratch[n] = c;
+    *x = scratch[0] + counter++;
+}
 kernel void big(Big big, global uint *x) { *x = big.words[*x] + get_work_dim(); }
 __attribute__((reqd_work_group_size(4, 2, 1)))
 kernel void pictures(read_only image2d_t in, write_only image2d_t out, sampler_t s) {
@@ -23,9 +26,28 @@ kernel void pictures(read_only image2d_t in, write_only image2d_t out, sampler_t
 """
 
 
-def glsl(declarations, body, extensions=()):
-    enabled = "".join(f"#extension GL_{name} : require\n" for name in extensions)
+EXTENSIONS = [
+    "EXT_shader_atomic_int64",
+    "EXT_shader_explicit_arithmetic_types_int64",
+    "EXT_shader_atomic_float",
+    "EXT_shader_8bit_storage",
+    "EXT_scalar_block_layout",
+    "EXT_null_initializer",
+    "KHR_shader_subgroup_arithmetic",
+]
+
+
+def glsl(declarations, body):
+    enabled = "".join(f"#extension GL_{name} : require\n" for name in EXTENSIONS)
     return f"#version 450\n{enabled}{declarations}\nvoid main() {{ {body} }}\n"
+
+
+def buffer(members, layout="std430"):
+    return f"layout(binding = 0, {layout}) buffer B {{ {members} }};"
+
+
+def uniform(members, layout):
+    return buffer("uint n;") + f"struct S {{ vec3 v; }}; layout(binding = 1, {layout}) uniform U {{ {members} }};"
 
 
 def test_the_schema_is_one():
@@ -71,41 +93,38 @@ def test_rewrites_and_reasons_name_the_inputs_ids_and_lines(tool):
     assert any(place.items() <= rewrite.items() for rewrite in report["rewrites"])
 
 
-INT64_ATOMICS = ["EXT_shader_atomic_int64", "EXT_shader_explicit_arithmetic_types_int64"]
-SCALAR_LAYOUT = ["EXT_scalar_block_layout"]
-BUFFER = "layout(binding = 0) buffer B { uint n; };"
+@pytest.mark.parametrize(
+    ("declarations", "body", "features"),
+    [
+        (buffer("uint n;"), "atomicAdd(n, 1);", []),
+        (buffer("uint64_t n;"), "atomicAdd(n, 1);", ["shaderBufferInt64Atomics", "shaderInt64"]),
+        ("shared uint64_t n;", "atomicAdd(n, 1);", ["shaderInt64", "shaderSharedInt64Atomics"]),
+        ("shared float x;", "atomicAdd(x, 1.0);", ["shaderSharedFloat32AtomicAdd"]),
+        (buffer("uint n; uint8_t b;"), "n = uint(b);", ["storageBuffer8BitAccess"]),
+        (buffer("vec3 v[];", "scalar"), "v[1] = v[0];", ["scalarBlockLayout"]),
+        (buffer("vec2 a; vec3 v;", "scalar"), "a = v.xy;", ["scalarBlockLayout"]),
+        (buffer("mat3 m;", "scalar"), "m[0] = m[1];", ["scalarBlockLayout"]),
+        (buffer("float a; vec3 v;", "scalar"), "a = v.x;", []),
+        (uniform("uint u[3];", "std430"), "n = u[n];", ["uniformBufferStandardLayout"]),
+        (uniform("uint u[3]; S s; mat2 m; float f;", "std140"), "n = u[n];", []),
+        ("shared uint n = {};", "n++;", ["shaderZeroInitializeWorkgroupMemory"]),
+    ],
+)
+def test_features(tool, declarations, body, features):
+    outcome = tool.attempt(tool.glsl(glsl(declarations, body)))
+    assert (outcome.report["status"], sorted(outcome.features)) == ("unchanged", features)
 
 
 @pytest.mark.parametrize(
-    ("source", "stage", "features"),
-    [
-        (glsl(BUFFER, "atomicAdd(n, 1);"), "comp", []),
-        (glsl("layout(binding = 0) buffer B { uint64_t n; };", "atomicAdd(n, 1);", INT64_ATOMICS), "comp",
-         ["shaderInt64", "shaderBufferInt64Atomics"]),
-        (glsl("shared uint64_t n;", "atomicAdd(n, 1);", INT64_ATOMICS), "comp", ["shaderInt64", "shaderSharedInt64Atomics"]),
-        (glsl("shared float x;", "atomicAdd(x, 1.0);", ["EXT_shader_atomic_float"]), "comp", ["shaderSharedFloat32AtomicAdd"]),
-        (glsl("layout(binding = 0) buffer B { uint n; uint8_t b; };", "n = uint(b);", ["EXT_shader_8bit_storage"]), "comp",
-         ["storageBuffer8BitAccess"]),
-        (glsl("layout(binding = 0, scalar) buffer B { vec3 v[]; };", "v[1] = v[0];", SCALAR_LAYOUT), "comp", ["scalarBlockLayout"]),
-        (glsl("layout(binding = 0, scalar) buffer B { vec2 a; vec3 v; };", "a = v.xy;", SCALAR_LAYOUT), "comp", ["scalarBlockLayout"]),
-        (glsl("layout(binding = 0, scalar) buffer B { mat3 m; };", "m[0] = m[1];", SCALAR_LAYOUT), "comp", ["scalarBlockLayout"]),
-        (glsl("layout(binding = 0, scalar) buffer B { float a; vec3 v; };", "a = v.x;", SCALAR_LAYOUT), "comp", []),
-        (glsl(BUFFER + "layout(binding = 1, std430) uniform U { uint u[3]; };", "n = u[n];", SCALAR_LAYOUT), "comp",
-         ["uniformBufferStandardLayout"]),
-        (glsl(BUFFER + "struct S { vec3 v; }; layout(binding = 1) uniform U { uint u[3]; S s; mat2 m; float f; };", "n = u[n];"), "comp", []),
-        (glsl("shared uint n = {};", "n++;", ["EXT_null_initializer"]), "comp", ["shaderZeroInitializeWorkgroupMemory"]),
-        (glsl(BUFFER, "n = 1;"), "frag", ["fragmentStoresAndAtomics"]),
-        (glsl(BUFFER, "n = 1;"), "vert", ["vertexPipelineStoresAndAtomics"]),
-        (glsl("layout(binding = 0) readonly buffer B { float z; };", "gl_FragDepth = z;"), "frag", []),
-    ],
-)  # fmt: skip
-def test_features(tool, source, stage, features):
-    outcome = tool.attempt(tool.glsl(source, stage))
-    assert (outcome.report["status"], sorted(outcome.features)) == ("unchanged", sorted(features))
+    ("stage", "feature"), [("frag", "fragmentStoresAndAtomics"), ("vert", "vertexPipelineStoresAndAtomics")]
+)
+def test_a_writable_buffer_in_a_graphics_stage(tool, stage, feature):
+    assert tool.legalize(tool.glsl(glsl(buffer("uint n;"), "n = 1;"), stage)).features == [feature]
+    assert tool.legalize(tool.glsl(glsl(buffer("readonly uint n;"), "uint copy = n;"), stage)).features == []
 
 
 def test_properties_stand_apart_from_features(tool):
-    source = glsl(BUFFER, "n = subgroupAdd(n);", ["KHR_shader_subgroup_arithmetic"])
+    source = glsl(buffer("uint n;"), "n = subgroupAdd(n);")
     requires = tool.legalize(tool.glsl(source)).report["requires"]
     assert requires["features"] == []
     assert requires["properties"] == ["VK_SUBGROUP_FEATURE_BASIC_BIT", "VK_SUBGROUP_FEATURE_ARITHMETIC_BIT"]
@@ -144,12 +163,12 @@ def test_the_reflection_says_what_the_report_does(tool, flag):
     module = tool.opencl(KERNELS, "clang15-O2", ["-cl-std=CL2.0", "-fno-discard-value-names"])
     outcome = tool.legalize(module, "--clspv-reflection", flag)
     report = outcome.report
-    (buffer,), (sampler,) = report["buffers"], report["samplers"]
+    (variables,), (sampler,) = report["buffers"], report["samplers"]
     assert read_reflection(outcome.text) == [
         *(instruction for entry in report["entry_points"] for instruction in expected_reflection(entry)),
         ("SpecConstantWorkgroupSize", 0, 1, 2),
         ("SpecConstantWorkDim", report["entry_points"][1]["work_dim_spec_id"]),
-        ("ProgramScopeVariablesStorageBuffer", buffer["set"], buffer["binding"], "04030201"),
+        ("ProgramScopeVariablesStorageBuffer", variables["set"], variables["binding"], "04030201"),
         ("LiteralSampler", sampler["set"], sampler["binding"], 0x27),
     ]
     assert report["entry_points"][0]["arguments"][0]["name"] == "x"
