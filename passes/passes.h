@@ -4,6 +4,7 @@
 #include "core/ir/module.h"
 
 void spvl_normalize(spvl_module *m);
+void spvl_remove_recursion(spvl_module *m);
 void spvl_inline_pointer_functions(spvl_module *m);
 void spvl_scalar_replace_pointers(spvl_module *m);
 void spvl_separate_entry_points(spvl_module *m);
@@ -14,6 +15,8 @@ void spvl_lower_memory(spvl_module *m);
 void spvl_structurize(spvl_module *m);
 void spvl_declare_for_vulkan(spvl_module *m);
 void spvl_add_variable_pointers(spvl_module *m);
+/* The part of declare-for-vulkan that any module needs, for the number types that a pass may have brought in. */
+void spvl_declare_number_types(spvl_module *m);
 
 /* For Kernel modules only. */
 void spvl_kernel_interface(spvl_module *m);

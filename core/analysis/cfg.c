@@ -55,7 +55,7 @@ static spvl_blocks traverse(spvl_module *m, const spvl_function *f, bool *seen, 
 }
 
 /* An unreachable merge or continue target must exist, but all that it need do is be there. */
-static void empty_block(spvl_module *m, spvl_block *block, const spvl_block *loop_header)
+static void empty_block(spvl_module *m, spvl_block *block, const spvl_block *loop_header, const bool *is_reachable)
 {
     spvl_inst *terminator = spvl_terminator(block);
     while (block->label.next != terminator)
@@ -63,7 +63,8 @@ static void empty_block(spvl_module *m, spvl_block *block, const spvl_block *loo
     block->merge = NULL;
     if (loop_header)
         spvl_morph(m, terminator, SpvOpBranch, SPVL_OPERANDS(loop_header->label.id));
-    else
+    /* A way back to reachable code stays, since a continue construct may not end in OpUnreachable. */
+    else if (terminator->op != SpvOpBranch || !is_reachable[spvl_target_block(m, terminator, 0)->index])
         spvl_morph(m, terminator, SpvOpUnreachable, NULL, 0);
 }
 
@@ -75,7 +76,7 @@ static void empty_unreachable_targets(spvl_module *m, spvl_function *f, const bo
         SPVL_EACH_ID_OPERAND (i, header->merge) {
             spvl_block *target = spvl_target_block(m, header->merge, i);
             if (!is_reachable[target->index])
-                empty_block(m, target, i == 1 ? header : NULL);
+                empty_block(m, target, i == 1 ? header : NULL, is_reachable);
         }
     }
 }

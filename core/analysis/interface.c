@@ -52,3 +52,24 @@ spvl_insts spvl_unlisted_variables(spvl_module *m, const spvl_call_graph *graph,
             SPVL_PUSH(&m->pass_arena, unlisted, all.at[i]);
     return unlisted;
 }
+
+/* What the entry point listed stays listed, used or not, since it is part of the interface between stages. */
+static void list_interface(spvl_module *m, const spvl_call_graph *graph, spvl_inst *entry_point)
+{
+    spvl_insts unlisted = spvl_unlisted_variables(m, graph, entry_point);
+    spvl_operands operands = {0};
+    spvl_push_operands(m, &m->pass_arena, &operands, entry_point, 0, spvl_entry_interface_start(entry_point));
+    for (uint32_t i = operands.count; i < entry_point->count; i++)
+        if (spvl_belongs_in_interface(m, spvl_arg_def(m, entry_point, i)))
+            SPVL_PUSH(&m->pass_arena, operands, spvl_arg(m, entry_point, i));
+    SPVL_EACH (i, unlisted)
+        SPVL_PUSH(&m->pass_arena, operands, unlisted.at[i]->id);
+    spvl_morph(m, entry_point, SpvOpEntryPoint, operands.at, operands.count);
+}
+
+void spvl_list_interfaces(spvl_module *m)
+{
+    spvl_call_graph graph = spvl_build_call_graph(m);
+    SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
+        list_interface(m, &graph, entry_point);
+}

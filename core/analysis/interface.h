@@ -9,3 +9,5 @@ spvl_insts spvl_variables_used(spvl_module *m, const spvl_call_graph *graph, spv
 bool spvl_belongs_in_interface(const spvl_module *m, const spvl_inst *variable);
 /* The variables that `entry_point` should list, but does not. */
 spvl_insts spvl_unlisted_variables(spvl_module *m, const spvl_call_graph *graph, const spvl_inst *entry_point);
+/* Brings each entry point's list up to date. */
+void spvl_list_interfaces(spvl_module *m);

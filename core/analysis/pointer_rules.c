@@ -58,6 +58,9 @@ static void check_variable(spvl_checker *c, spvl_inst *variable)
     if (spvl_has_forbidden_layout(c->m, variable))
         spvl_violate(c, "explicit-layout", variable, "the %s variable %s has a type with offsets or strides",
                      spvl_storage_class_name((SpvStorageClass)variable->args[0]), spvl_describe(c->m, variable));
+    if (spvl_has_forbidden_storage(c->m, variable))
+        spvl_violate(c, "opencl-only", variable, "Vulkan has no %s variables like %s",
+                     spvl_storage_class_name((SpvStorageClass)variable->args[0]), spvl_describe(c->m, variable));
     if (!spvl_holds(c->m, type, SPVL_HOLDS_POINTER))
         return;
     if (spvl_space_of((SpvStorageClass)variable->args[0]) == SPVL_SPACE_PRIVATE)
@@ -198,6 +201,16 @@ void spvl_check_pointer_rules(spvl_checker *c, spvl_inst *inst)
         check_pointer_operand(c, inst);
 }
 
+void spvl_check_pointers_in(spvl_checker *c, spvl_function *f)
+{
+    spvl_check_pointer_rules(c, f->def);
+    SPVL_EACH_IN_LIST (variable, &f->variables)
+        spvl_check_pointer_rules(c, variable);
+    SPVL_EACH_IN_FUNCTION (inst, f)
+        if (c->most && !spvl_is_debug_inst(c->m, inst))
+            spvl_check_pointer_rules(c, inst);
+}
+
 static bool spans_buffers(spvl_module *m, const spvl_points_to *analysis, spvl_id pointer)
 {
     const spvl_referents *set = spvl_referents_of(analysis, pointer);
@@ -227,4 +240,17 @@ void spvl_check_buffer_choices(spvl_checker *c)
     SPVL_EACH (i, c->buffer_choices)
         if (spans_buffers(c->m, &analysis, c->buffer_choices.at[i]->id))
             need_level(c, c->buffer_choices.at[i], SPVL_FULL_VARIABLE_POINTERS, action);
+}
+
+spvl_pointer_level spvl_needed_pointer_level(spvl_module *m, const spvl_inst **cause)
+{
+    spvl_checker c = {.m = m, .most = UINT32_MAX, .declared_level = SPVL_FULL_VARIABLE_POINTERS};
+    SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS])
+        if (global->op != SpvOpExtInst)
+            spvl_check_pointer_rules(&c, global);
+    SPVL_EACH_FUNCTION (f, m)
+        spvl_check_pointers_in(&c, f);
+    spvl_check_buffer_choices(&c);
+    *cause = c.verdict.needed_by;
+    return c.verdict.needed_level;
 }

@@ -116,12 +116,7 @@ static void check_function(spvl_checker *c, spvl_function *f)
     else if (!spvl_is_structured(c->m, f))
         spvl_violate(c, "unstructured", f->def, "the control flow of %s is not structured",
                      spvl_describe(c->m, f->def));
-    spvl_check_pointer_rules(c, f->def);
-    SPVL_EACH_IN_LIST (variable, &f->variables)
-        spvl_check_pointer_rules(c, variable);
-    SPVL_EACH_IN_FUNCTION (inst, f)
-        if (c->most && !spvl_is_debug_inst(c->m, inst))
-            spvl_check_pointer_rules(c, inst);
+    spvl_check_pointers_in(c, f);
 }
 
 static void check_calls(spvl_checker *c)

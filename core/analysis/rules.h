@@ -27,6 +27,9 @@ typedef struct spvl_verdict {
 /* Stops once it has found `most` violations. */
 spvl_verdict spvl_check_rules(spvl_module *m, uint32_t most);
 
+/* The weakest capability that the module's pointers need. Sets `cause` to the first instruction to need it. */
+spvl_pointer_level spvl_needed_pointer_level(spvl_module *m, const spvl_inst **cause);
+
 /* Records a fault of form that reading the input mends, and that the checker could therefore not see. */
 void spvl_note_irregularity(spvl_module *m, uint32_t origin, const char *message);
 
@@ -46,5 +49,6 @@ typedef struct spvl_checker {
 /* `at` may be NULL. */
 void spvl_violate(spvl_checker *c, const char *code, const spvl_inst *at, const char *format, ...) SPVL_PRINTF(4, 5);
 void spvl_check_pointer_rules(spvl_checker *c, spvl_inst *inst);
+void spvl_check_pointers_in(spvl_checker *c, spvl_function *f);
 /* After all instructions were checked. */
 void spvl_check_buffer_choices(spvl_checker *c);

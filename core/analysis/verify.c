@@ -8,10 +8,16 @@
 #include "core/report/report.h"
 #include "core/support/limits.h"
 
+/* No pass has run while the input is being read. */
+static const char *fault_code(const spvl_module *m)
+{
+    return m->report->pass ? "internal-error" : "malformed";
+}
+
 static void require(spvl_module *m, bool holds, const spvl_inst *inst, const char *problem)
 {
     if (!holds)
-        spvl_fail(m, "malformed", inst, "%s %s", spvl_op_name(m, (SpvOp)inst->op), problem);
+        spvl_fail(m, fault_code(m), inst, "%s %s", spvl_op_name(m, (SpvOp)inst->op), problem);
 }
 
 static bool is_type(const spvl_module *m, spvl_id id)
@@ -24,7 +30,7 @@ static void verify_ids_are_defined(spvl_module *m, const spvl_inst *inst)
     require(m, !inst->type || is_type(m, inst->type), inst, "has a result type that is not a type");
     SPVL_EACH_ID_OPERAND (i, inst)
         if (spvl_arg_def(m, inst, i)->op == SpvOpNop && !spvl_is_debug_inst(m, inst))
-            spvl_fail(m, "malformed", inst, "%s uses %%%u, which is not defined", spvl_op_name(m, (SpvOp)inst->op),
+            spvl_fail(m, fault_code(m), inst, "%s uses %%%u, which is not defined", spvl_op_name(m, (SpvOp)inst->op),
                       inst->args[i]);
 }
 
@@ -199,7 +205,7 @@ void spvl_verify_flow(spvl_module *m, const spvl_cfg *cfg)
     }
 }
 
-void spvl_verify_functions(spvl_module *m)
+void spvl_verify_after_pass(spvl_module *m)
 {
     SPVL_EACH_FUNCTION (f, m) {
         spvl_verify_code(m, f);

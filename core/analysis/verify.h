@@ -12,5 +12,5 @@ void spvl_verify_globals(spvl_module *m);
 void spvl_verify_code(spvl_module *m, spvl_function *f);
 /* That definitions dominate their uses, and that phis match their block's predecessors. */
 void spvl_verify_flow(spvl_module *m, const spvl_cfg *cfg);
-/* The code and flow of every function, after a pass. */
-void spvl_verify_functions(spvl_module *m);
+/* The code and flow of every function. A fault that this finds is ours, and fails with "internal-error". */
+void spvl_verify_after_pass(spvl_module *m);

@@ -6,6 +6,9 @@
 /* Replaces local variables by SSA values. Each must be used only by loads and stores of its own type. */
 void spvl_promote_variables(spvl_module *m, spvl_function *f, spvl_insts variables);
 
+/* Turns the block's phis into variables, and adds those to `variables`, a list that lasts for the pass. */
+void spvl_demote_phis(spvl_module *m, spvl_block *block, spvl_insts *variables);
+
 /* After edges were rerouted: carries each value to those of its uses that it no longer dominates.
  * `variables` are promoted along with the ones that this makes, and hold no value from one visit of a block that
  * dominates all their loads and stores to the next. */

@@ -11,6 +11,20 @@ typedef struct repairer {
     SPVL_VEC(const spvl_inst *) carried; /* The value that each of `variables` carries, or NULL. */
 } repairer;
 
+void spvl_demote_phis(spvl_module *m, spvl_block *block, spvl_insts *variables)
+{
+    SPVL_EACH_PHI (phi, block) {
+        spvl_inst *variable = spvl_add_local_variable(m, block->function, phi->type);
+        variable->origin = phi->origin;
+        SPVL_PUSH(&m->pass_arena, *variables, variable);
+        for (uint32_t i = 0; i < phi->count; i += 2) {
+            spvl_builder b = spvl_before(m, spvl_terminator(spvl_target_block(m, phi, i + 1)));
+            spvl_store(&b, variable->id, spvl_arg(m, phi, i), SPVL_PLAIN_ACCESS);
+        }
+        spvl_morph(m, phi, SpvOpLoad, SPVL_OPERANDS(variable->id));
+    }
+}
+
 /* Vulkan allows no phi of these, so they are computed again where they are needed. */
 static bool must_recompute(spvl_module *m, const spvl_inst *def)
 {

@@ -79,3 +79,14 @@ void spvl_add_execution_mode(spvl_module *m, const spvl_operand *operands, uint3
 {
     spvl_insert_before(&m->sections[SPVL_EXECUTION_MODES], spvl_new_inst(m, SpvOpExecutionMode, 0, operands, count));
 }
+
+void spvl_remove_stray_modes(spvl_module *m)
+{
+    SPVL_EACH_FUNCTION (f, m)
+        f->def->mark = false;
+    SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
+        spvl_arg_def(m, entry_point, 1)->mark = true;
+    SPVL_EACH_IN_LIST (mode, &m->sections[SPVL_EXECUTION_MODES])
+        if (!spvl_arg_def(m, mode, 0)->mark)
+            spvl_remove(mode);
+}

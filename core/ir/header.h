@@ -36,6 +36,9 @@ static inline uint32_t spvl_entry_interface_start(const spvl_inst *entry_point)
 /* `operands` are the entry point's function, the mode, and the mode's own. */
 void spvl_add_execution_mode(spvl_module *m, const spvl_operand *operands, uint32_t count);
 
+/* Removes the execution modes of functions that are no longer entry points. */
+void spvl_remove_stray_modes(spvl_module *m);
+
 /* The size of a pointer in bytes. A Logical module does not say, and gets 8. */
 static inline uint32_t spvl_pointer_size(const spvl_module *m)
 {

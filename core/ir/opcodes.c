@@ -85,9 +85,8 @@ bool spvl_is_pure(const spvl_module *m, const spvl_inst *inst)
 
 bool spvl_is_pointer_cast(const spvl_module *m, const spvl_inst *inst)
 {
-    bool may_cast = inst->op == SpvOpBitcast || inst->op == SpvOpCopyObject || inst->op == SpvOpPtrCastToGeneric ||
-                    inst->op == SpvOpGenericCastToPtr;
-    return may_cast && spvl_is_logical_pointer(m, inst->type) && spvl_is_logical_pointer(m, spvl_arg_type(m, inst, 0));
+    return spvl_op_may_cast_pointer((SpvOp)inst->op) && spvl_is_logical_pointer(m, inst->type) &&
+           spvl_is_logical_pointer(m, spvl_arg_type(m, inst, 0));
 }
 
 bool spvl_is_derived_pointer(const spvl_module *m, const spvl_inst *inst)
@@ -95,6 +94,17 @@ bool spvl_is_derived_pointer(const spvl_module *m, const spvl_inst *inst)
     if (spvl_op_is_chain((SpvOp)inst->op))
         return spvl_is_logical_pointer(m, spvl_arg_type(m, inst, 0));
     return spvl_is_pointer_cast(m, inst);
+}
+
+bool spvl_is_handle_step(const spvl_module *m, const spvl_inst *inst)
+{
+    enum { MOST_STEPS = 4 };
+    for (int step = 0; step < MOST_STEPS; step++, inst = spvl_arg_def(m, inst, 0))
+        if (inst->op != SpvOpSampledImage && inst->op != SpvOpImage &&
+            (inst->op != SpvOpCopyObject || !spvl_is_handle(m, inst->type)))
+            return (inst->op == SpvOpLoad && spvl_is_handle(m, inst->type)) ||
+                   (step > 0 && inst->op == SpvOpFunctionParameter);
+    return false;
 }
 
 static spvl_memory_access read_memory_access(const spvl_module *m, const spvl_inst *inst, uint32_t *at)

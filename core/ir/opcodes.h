@@ -60,6 +60,16 @@ static inline bool spvl_op_is_chain(SpvOp op)
     return op == SpvOpAccessChain || op == SpvOpInBoundsAccessChain || spvl_op_has_element(op);
 }
 
+static inline bool spvl_op_may_cast_pointer(SpvOp op)
+{
+    return op == SpvOpBitcast || op == SpvOpCopyObject || op == SpvOpPtrCastToGeneric || op == SpvOpGenericCastToPtr;
+}
+
+static inline bool spvl_op_derives_pointer(SpvOp op)
+{
+    return spvl_op_is_chain(op) || spvl_op_may_cast_pointer(op);
+}
+
 static inline bool spvl_op_is_copy(SpvOp op)
 {
     return op == SpvOpCopyMemory || op == SpvOpCopyMemorySized;
@@ -70,6 +80,9 @@ bool spvl_is_pointer_cast(const spvl_module *m, const spvl_inst *inst);
 
 /* Whether `inst` is a logical pointer at some distance from the one that is its first operand. */
 bool spvl_is_derived_pointer(const spvl_module *m, const spvl_inst *inst);
+
+/* Whether `inst` loads an image or sampler, or makes one of a loaded one, in at most a few steps. */
+bool spvl_is_handle_step(const spvl_module *m, const spvl_inst *inst);
 
 /* The memory operands of a load, store or copy. */
 typedef struct spvl_memory_access {

@@ -52,6 +52,18 @@ bool spvl_has_forbidden_layout(spvl_module *m, const spvl_inst *variable)
     return (storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate) && m->version >= SPVL_SPIRV(1, 5);
 }
 
+bool spvl_has_forbidden_storage(spvl_module *m, const spvl_inst *variable)
+{
+    switch (variable->args[0]) {
+    case SpvStorageClassFunction:
+        return !spvl_function_of(m, variable->id);
+    case SpvStorageClassUniformConstant:
+        return !spvl_holds(m, spvl_pointee(m, variable->type), SPVL_HOLDS_OPAQUE);
+    default:
+        return variable->args[0] == SpvStorageClassCrossWorkgroup || variable->args[0] == SpvStorageClassGeneric;
+    }
+}
+
 bool spvl_is_plain_argument(const spvl_module *m, const spvl_inst *argument, const spvl_inst *param)
 {
     SpvStorageClass storage = spvl_storage_class(m, param->type);
@@ -76,7 +88,7 @@ static void add_root(finder *s, const spvl_inst *root)
         return;
     SPVL_SET(&m->pass_arena, s->roots.root_of, root->id, root->id);
     if (spvl_is_kernel(m) || spvl_holds(m, spvl_pointee(m, root->type), SPVL_HOLDS_POINTER) ||
-        (root->op == SpvOpVariable && spvl_has_forbidden_layout(m, root)))
+        (root->op == SpvOpVariable && (spvl_has_forbidden_layout(m, root) || spvl_has_forbidden_storage(m, root))))
         tangle(s, root->id);
 }
 

@@ -36,6 +36,8 @@ bool spvl_is_plain_chain(const spvl_module *m, const spvl_inst *chain);
 bool spvl_uses_pointer_as_value(const spvl_inst *inst, uint32_t operand);
 /* Whether a variable's type has offsets or strides, in a storage class where Vulkan forbids them. */
 bool spvl_has_forbidden_layout(spvl_module *m, const spvl_inst *variable);
+/* Whether a variable is in a storage class that Vulkan lacks, or does not allow for it. */
+bool spvl_has_forbidden_storage(spvl_module *m, const spvl_inst *variable);
 /* Whether `argument` may be passed for `param` in a module without variable pointers. */
 bool spvl_is_plain_argument(const spvl_module *m, const spvl_inst *argument, const spvl_inst *param);
 

@@ -8,6 +8,7 @@ enum {
     SPVL_MAX_TYPE_NESTING = 64,
     SPVL_MAX_LOOP_NESTING = 128,
     SPVL_MAX_OBJECT_BYTES = 256 << 20,
+    SPVL_MAX_VALUE_BYTES = 1 << 16, /* Of one kernel's arguments. */
     /* Passes may create this many instructions, plus SPVL_MAX_GROWTH for each one of the input. */
     SPVL_GROWTH_ALLOWANCE = 1500000,
     SPVL_MAX_GROWTH = 64,

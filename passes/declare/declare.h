@@ -1,0 +1,9 @@
+/* What the files of declare-for-vulkan share. */
+#pragma once
+
+#include "core/ir/module.h"
+
+/* Spells out the instructions that the module's version of SPIR-V does not have yet. */
+void spvl_lower_to_version(spvl_module *m);
+/* Adds the capabilities and extensions that rewriting can call for, and removes those that are no longer needed. */
+void spvl_derive_capabilities(spvl_module *m);

@@ -1,0 +1,53 @@
+#include "passes/declare/declare.h"
+
+#include "core/build/parts.h"
+#include "core/ir/notes.h"
+
+static spvl_id select_members(spvl_builder *b, spvl_id condition, spvl_id if_true, spvl_id if_false)
+{
+    spvl_module *m = b->m;
+    spvl_id type = spvl_type_of(m, if_true);
+    if (!spvl_is_aggregate(m, type))
+        return SPVL_SELECT(b, spvl_splat(b, condition, type), if_true, if_false);
+    uint32_t count = spvl_member_count(m, type);
+    spvl_operand *members = SPVL_NEW(&m->pass_arena, spvl_operand, count);
+    for (uint32_t i = 0; i < count; i++) {
+        spvl_id first = spvl_extract(b, if_true, i);
+        members[i] = select_members(b, condition, first, spvl_extract(b, if_false, i));
+    }
+    return spvl_join_parts(b, type, members);
+}
+
+static spvl_id copy_members(spvl_builder *b, spvl_id value, spvl_id type)
+{
+    spvl_module *m = b->m;
+    uint32_t count = spvl_member_count(m, type);
+    if (spvl_type_of(m, value) == type || !spvl_is_aggregate(m, type) ||
+        count != spvl_member_count(m, spvl_type_of(m, value)))
+        return value;
+    spvl_operand *members = SPVL_NEW(&m->pass_arena, spvl_operand, count);
+    for (uint32_t i = 0; i < count; i++)
+        members[i] = copy_members(b, spvl_extract(b, value, i), spvl_member_type(m, type, i));
+    return spvl_join_parts(b, type, members);
+}
+
+static void lower_to_version_1_3(spvl_module *m, spvl_inst *inst)
+{
+    spvl_builder b = spvl_before(m, inst);
+    if (inst->op == SpvOpSelect && spvl_is_composite(m, inst->type) && spvl_lanes(m, spvl_arg_type(m, inst, 0)) == 1)
+        spvl_replace(m, inst, select_members(&b, spvl_arg(m, inst, 0), spvl_arg(m, inst, 1), spvl_arg(m, inst, 2)));
+    else if (inst->op == SpvOpCopyLogical)
+        spvl_replace(m, inst, copy_members(&b, spvl_arg(m, inst, 0), inst->type));
+    spvl_undecorate(m, inst->id, SpvDecorationNoSignedWrap);
+    spvl_undecorate(m, inst->id, SpvDecorationNoUnsignedWrap);
+}
+
+void spvl_lower_to_version(spvl_module *m)
+{
+    if (m->version < SPVL_SPIRV(1, 4))
+        SPVL_EACH_IN_MODULE (inst, m)
+            lower_to_version_1_3(m, inst);
+    if (m->version < SPVL_SPIRV(1, 1))
+        SPVL_EACH_IN_LIST (process, &m->sections[SPVL_PROCESSES])
+            spvl_remove(process);
+}

@@ -1,0 +1,185 @@
+/* inline-pointer-functions: inlines functions that return pointers, or take ones that Vulkan does not allow.
+ *
+ * A function stays a call where inlining would make the module much larger; resolve-pointer-phis then passes it
+ * offsets. What to inline is decided from the leaves up, and done from the roots down, so the work is that of the
+ * output however deep the calls go. */
+#include "passes/passes.h"
+
+#include "core/analysis/call_graph.h"
+#include "core/analysis/cfg.h"
+#include "core/analysis/structure.h"
+#include "core/build/clone.h"
+#include "core/build/control.h"
+#include "core/build/returns.h"
+#include "core/build/simplify.h"
+#include "core/ir/layout.h"
+#include "core/pointers/roots.h"
+#include "core/report/report.h"
+
+/* In instructions. */
+enum { ALWAYS_CHEAP = 48, MOST_GROWTH_FROM_ONE_FUNCTION = 4000, BASE_GROWTH = 50000, GROWTH_PER_INSTRUCTION = 4 };
+
+typedef struct plan {
+    const char *reason; /* Why it is inlined; NULL if it is not. */
+    uint64_t size;      /* With its own calls inlined. */
+    bool is_recursive;
+} plan;
+
+typedef struct inliner {
+    spvl_module *m;
+    spvl_call_graph graph;
+    spvl_roots roots;
+    plan *plans; /* By function index. */
+    uint64_t growth_left;
+    spvl_cloner cloner;
+} inliner;
+
+static bool leads_to_handle(spvl_module *m, spvl_id type)
+{
+    return spvl_holds(m, spvl_is_pointer(m, type) ? spvl_pointee(m, type) : type, SPVL_HOLDS_HANDLE);
+}
+
+/* No offset can stand for these, so such a function is inlined whatever that costs. */
+static bool passes_handles(spvl_module *m, const spvl_function *f)
+{
+    SPVL_EACH (i, f->params) {
+        spvl_id type = f->params.at[i]->type;
+        bool is_local = spvl_is_pointer(m, type) && spvl_storage_class(m, type) == SpvStorageClassFunction;
+        if (leads_to_handle(m, type) && (is_local || spvl_is_kernel(m)))
+            return true;
+    }
+    return spvl_holds(m, f->def->type, SPVL_HOLDS_HANDLE);
+}
+
+static const char *reason_to_inline(const inliner *s, const spvl_function *f)
+{
+    spvl_module *m = s->m;
+    if (spvl_holds(m, f->def->type, SPVL_HOLDS_POINTER))
+        return "returns a pointer";
+    if (passes_handles(m, f))
+        return "passes an image or sampler in a way that Vulkan does not allow";
+    SPVL_EACH (i, f->params) {
+        const spvl_inst *param = f->params.at[i];
+        if (!spvl_is_logical_pointer(m, param->type) ? spvl_holds(m, param->type, SPVL_HOLDS_POINTER)
+                                                     : spvl_root_has(&s->roots, param->id, SPVL_ROOT_ILLEGAL_PARAM))
+            return "takes a pointer that Vulkan does not allow";
+    }
+    return NULL;
+}
+
+/* OpKill and its like may be called from a continue construct, but may not stand in one. */
+static bool ends_invocation(const spvl_function *f)
+{
+    SPVL_EACH_BLOCK (block, f) {
+        SpvOp op = (SpvOp)spvl_terminator(block)->op;
+        if (!spvl_op_is_branch(op) && !spvl_op_is_return(op) && op != SpvOpUnreachable)
+            return true;
+    }
+    return false;
+}
+
+static void decide(inliner *s, spvl_function *f)
+{
+    const spvl_call_node *node = spvl_call_node_of(&s->graph, f);
+    plan *p = &s->plans[f->index];
+    SPVL_EACH (i, node->calls) {
+        const plan *callee = &s->plans[spvl_callee(s->m, node->calls.at[i])->index];
+        p->size += callee->reason ? callee->size : 0;
+    }
+    if (!f->first || !node->callers.count || p->is_recursive || ends_invocation(f))
+        return;
+    uint64_t growth = p->size * (node->callers.count - 1);
+    if (p->size > ALWAYS_CHEAP && growth > SPVL_MIN(MOST_GROWTH_FROM_ONE_FUNCTION, s->growth_left) &&
+        !passes_handles(s->m, f))
+        return;
+    p->reason = reason_to_inline(s, f);
+    s->growth_left -= p->reason ? SPVL_MIN(growth, s->growth_left) : 0;
+    if (p->reason && spvl_has_merges(f))
+        spvl_funnel_returns(s->m, f);
+}
+
+static spvl_id conform(spvl_builder *b, spvl_id value, spvl_id type)
+{
+    return spvl_is_pointer(b->m, type) ? spvl_cast_pointer(b, value, type) : value;
+}
+
+/* Turns the returns of the copied blocks into branches to the call, and gives the call's result. */
+static spvl_id collect_returns(spvl_module *m, spvl_block *first, spvl_inst *call)
+{
+    spvl_operands incoming = {0};
+    for (spvl_block *block = first; block != call->block; block = block->next) {
+        spvl_inst *terminator = spvl_terminator(block);
+        if (terminator->op == SpvOpReturnValue) {
+            spvl_builder b = spvl_before(m, terminator);
+            SPVL_PUSH(&m->pass_arena, incoming, conform(&b, spvl_arg(m, terminator, 0), call->type));
+            SPVL_PUSH(&m->pass_arena, incoming, block->label.id);
+        }
+        if (spvl_op_is_return((SpvOp)terminator->op))
+            spvl_morph(m, terminator, SpvOpBranch, SPVL_OPERANDS(call->block->label.id));
+    }
+    if (spvl_op_of(m, call->type) == SpvOpTypeVoid)
+        return 0;
+    if (incoming.count <= 2)
+        return incoming.count ? (spvl_id)incoming.at[0] : spvl_undef(m, call->type);
+    spvl_builder b = spvl_before(m, call);
+    return spvl_emit(&b, SpvOpPhi, call->type, incoming.at, incoming.count)->id;
+}
+
+/* Returns the first block of the copy. */
+static spvl_block *inline_call(inliner *s, spvl_inst *call)
+{
+    spvl_module *m = s->m;
+    const spvl_function *callee = spvl_callee(m, call);
+    spvl_builder b = spvl_before(m, call);
+    SPVL_EACH (i, callee->params)
+        spvl_bind(m, &s->cloner, callee->params.at[i]->id,
+                  conform(&b, spvl_arg(m, call, i + 1), callee->params.at[i]->type));
+    spvl_block *head = spvl_split_block(&b);
+    spvl_block *first = spvl_clone_body(m, &s->cloner, callee, head->function, call->block, call->origin);
+    spvl_end_with_branch(m, head, first->label.id, call->origin);
+    SPVL_RECORD(m, call, "inlined-call", "inlined %s, which %s", spvl_describe(m, callee->def),
+                s->plans[callee->index].reason);
+    spvl_replace(m, call, collect_returns(m, first, call));
+    return first;
+}
+
+static spvl_inst *next_call_to_inline(const inliner *s, const spvl_block *block)
+{
+    SPVL_EACH_INST (inst, block)
+        if (inst->op == SpvOpFunctionCall && s->plans[spvl_callee(s->m, inst)->index].reason)
+            return inst;
+    return NULL;
+}
+
+static void expand(inliner *s, spvl_function *f)
+{
+    bool has_changed = false;
+    for (spvl_block *block = f->first; block;) {
+        spvl_inst *call = next_call_to_inline(s, block);
+        block = call ? inline_call(s, call) : block->next;
+        has_changed |= call != NULL;
+    }
+    if (!has_changed)
+        return;
+    spvl_order_blocks(s->m, f);
+    spvl_simplify(s->m, f);
+}
+
+void spvl_inline_pointer_functions(spvl_module *m)
+{
+    inliner s = {.m = m, .graph = spvl_build_call_graph(m), .roots = spvl_find_roots(m), .growth_left = BASE_GROWTH};
+    const spvl_functions *order = &s.graph.callees_first;
+    s.plans = SPVL_NEW(&m->pass_arena, plan, s.graph.count);
+    SPVL_EACH (i, s.graph.back_calls)
+        s.plans[spvl_callee(m, s.graph.back_calls.at[i])->index].is_recursive = true;
+    SPVL_EACH (i, *order) {
+        s.plans[order->at[i]->index].size = spvl_number_instructions(order->at[i]);
+        s.growth_left += GROWTH_PER_INSTRUCTION * s.plans[order->at[i]->index].size;
+    }
+    SPVL_EACH (i, *order)
+        decide(&s, order->at[i]);
+    SPVL_EACH (i, *order)
+        if (!s.plans[order->at[i]->index].reason || spvl_call_node_of(&s.graph, order->at[i])->is_root)
+            expand(&s, order->at[i]);
+    spvl_remove_unreachable_functions(m);
+}

@@ -1,0 +1,163 @@
+/* lower-memory: removes casts and pointer arithmetic.
+ *
+ * Each pointer is by now derived from a known variable. A survey of the accesses chooses the cheapest form of storage
+ * that serves them all, variable by variable, and each access then gets an access chain of its own. */
+#include "passes/passes.h"
+
+#include "core/build/simplify.h"
+#include "core/ir/layout.h"
+#include "core/ir/notes.h"
+#include "core/pointers/objects.h"
+#include "core/pointers/roots.h"
+#include "core/report/report.h"
+#include "passes/memory/memory.h"
+
+typedef struct use {
+    spvl_inst *inst;
+    uint32_t operand;
+} use;
+
+typedef SPVL_VEC(use) use_list;
+
+static spvl_place *add_place(spvl_lowering *l, spvl_id pointer, const spvl_place *like)
+{
+    spvl_place *place = SPVL_NEW(&l->m->pass_arena, spvl_place, 1);
+    *place = *like;
+    SPVL_SET(&l->m->pass_arena, l->places, pointer, place);
+    return place;
+}
+
+static void add_variable(spvl_lowering *l, const spvl_roots *roots, spvl_inst *variable)
+{
+    spvl_arena *arena = &l->m->pass_arena;
+    if (variable->op != SpvOpVariable || !spvl_root_has(roots, variable->id, SPVL_ROOT_TANGLED))
+        return;
+    spvl_storage *storage = SPVL_NEW(arena, spvl_storage, 1);
+    storage->declared = variable;
+    storage->usage = SPVL_NEW(arena, spvl_usage, 1);
+    SPVL_PUSH(arena, l->storages, storage);
+    add_place(l, variable->id,
+              &(spvl_place){.root = variable->id, .storage = storage, .is_plain = !spvl_is_kernel(l->m)});
+}
+
+static void follow_derived(spvl_lowering *l, spvl_inst *inst, const spvl_place *base)
+{
+    spvl_module *m = l->m;
+    spvl_place *place = add_place(l, inst->id, base);
+    bool is_chain = spvl_op_is_chain((SpvOp)inst->op);
+    place->is_plain &=
+        inst->block && (is_chain ? spvl_is_plain_chain(m, inst)
+                                 : inst->op == SpvOpCopyObject && inst->type == spvl_arg_type(m, inst, 0));
+    place->is_non_uniform |= spvl_find_decoration(m, inst->id, SpvDecorationNonUniform) != NULL;
+    if (!is_chain)
+        return;
+    spvl_builder b = spvl_before(m, inst);
+    spvl_id descriptor = spvl_offset_add_chain(&b, &place->offset, inst, spvl_arg_type(m, inst, 0));
+    place->descriptor = descriptor ? descriptor : place->descriptor;
+}
+
+static void follow_select(spvl_lowering *l, const spvl_inst *select)
+{
+    const spvl_place *a = spvl_place_of(l, select->args[1]), *b = spvl_place_of(l, select->args[2]);
+    if (!a || !b || a->root != spvl_arg(l->m, select, 1) || b->root != spvl_arg(l->m, select, 2))
+        return;
+    spvl_merge_usage(a->storage, b->storage);
+    add_place(l, select->id, a)->root = select->id;
+}
+
+static bool is_private(const spvl_module *m, const spvl_place *place)
+{
+    return spvl_space_of((SpvStorageClass)place->storage->declared->args[0]) == SPVL_SPACE_PRIVATE ||
+           place->storage->declared->args[0] == SpvStorageClassUniformConstant ||
+           (spvl_is_kernel(m) && place->storage->declared->args[0] == SpvStorageClassPushConstant);
+}
+
+/* Returns the instruction to go on after. */
+static spvl_inst *visit(spvl_lowering *l, spvl_inst *inst, use_list *uses)
+{
+    const spvl_place *first = inst->count && spvl_id_flags(inst)[0] ? spvl_place_of(l, inst->args[0]) : NULL;
+    if (first && spvl_is_derived_pointer(l->m, inst)) {
+        follow_derived(l, inst, first);
+    } else if (inst->op == SpvOpSelect) {
+        follow_select(l, inst);
+    } else if (first && spvl_op_is_atomic((SpvOp)inst->op) && is_private(l->m, first)) {
+        spvl_inst *previous = inst->prev;
+        spvl_expand_private_atomic(l->m, inst);
+        return previous;
+    } else if (inst->block && !spvl_is_debug_inst(l->m, inst)) {
+        SPVL_EACH_ID_OPERAND (i, inst)
+            if (spvl_place_of(l, inst->args[i]))
+                SPVL_PUSH(&l->m->pass_arena, *uses, (use){inst, i});
+    }
+    return inst;
+}
+
+static void visit_list(spvl_lowering *l, const spvl_inst *list, use_list *uses)
+{
+    for (spvl_inst *inst = list->next; inst != list; inst = inst->next)
+        inst = visit(l, inst, uses);
+}
+
+static bool stays_as_it_is(const spvl_module *m, use u, const spvl_place *place)
+{
+    const spvl_storage *storage = place->storage;
+    return place->is_plain && storage->form == SPVL_FORM_DECLARED && storage->variable == storage->declared &&
+           spvl_accessed_type(m, u.inst, u.operand) == spvl_pointee(m, spvl_arg_type(m, u.inst, u.operand));
+}
+
+static void lower_other_use(spvl_lowering *l, use u, const spvl_place *place)
+{
+    spvl_module *m = l->m;
+    spvl_builder b = spvl_before(m, u.inst);
+    spvl_id pointer = spvl_exact_pointer(l, &b, place, &place->offset, spvl_accessed_type(m, u.inst, u.operand), false);
+    if (pointer)
+        u.inst->args[u.operand] = pointer;
+    else
+        spvl_error(m, "unsupported", u.inst, "%s needs a pointer to a part of %s that has its type",
+                   spvl_op_name(m, (SpvOp)u.inst->op), spvl_describe(m, place->storage->declared));
+}
+
+static void lower_use(spvl_lowering *l, use u)
+{
+    const spvl_place *place = spvl_place_of(l, u.inst->args[u.operand]);
+    if (!place || stays_as_it_is(l->m, u, place))
+        return;
+    if (!spvl_is_kernel(l->m))
+        SPVL_RECORD(l->m, u.inst, "rebuilt-access", "gave %s an access chain into %s",
+                    spvl_op_name(l->m, (SpvOp)u.inst->op), spvl_describe(l->m, place->storage->declared));
+    if (spvl_is_plain_access(u.inst))
+        spvl_lower_access(l, u.inst, place);
+    else if (spvl_op_is_atomic((SpvOp)u.inst->op))
+        spvl_lower_atomic(l, u.inst, place);
+    else
+        lower_other_use(l, u, place);
+}
+
+void spvl_lower_memory(spvl_module *m)
+{
+    spvl_lowering l = {.m = m};
+    spvl_roots roots = spvl_is_kernel(m) ? (spvl_roots){0} : spvl_find_roots(m);
+    SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS])
+        add_variable(&l, &roots, global);
+    SPVL_EACH_FUNCTION (f, m)
+        SPVL_EACH_IN_LIST (variable, &f->variables)
+            add_variable(&l, &roots, variable);
+    if (!l.storages.count)
+        return;
+
+    use_list uses = {0};
+    visit_list(&l, &m->sections[SPVL_GLOBALS], &uses);
+    SPVL_EACH_FUNCTION (f, m)
+        SPVL_EACH_BLOCK (block, f)
+            visit_list(&l, &block->label, &uses);
+    SPVL_EACH (i, uses)
+        spvl_note_access(&l, uses.at[i].inst, uses.at[i].operand,
+                         spvl_place_of(&l, uses.at[i].inst->args[uses.at[i].operand]));
+    SPVL_EACH (i, l.storages)
+        spvl_choose_storage(&l, l.storages.at[i]);
+    SPVL_EACH (i, uses)
+        if (uses.at[i].inst->op != SpvOpNop)
+            lower_use(&l, uses.at[i]);
+    spvl_simplify_module(m);
+    spvl_finish_storage(&l);
+}

@@ -1,0 +1,153 @@
+/* normalize: keeps what the entry points need, and spells out what attributes and markers only imply. */
+#include "passes/passes.h"
+
+#include "core/analysis/call_graph.h"
+#include "core/build/builder.h"
+#include "core/ir/debug_info.h"
+#include "core/ir/header.h"
+#include "core/ir/layout.h"
+#include "core/ir/notes.h"
+#include "core/pointers/pool.h"
+#include "core/pointers/roots.h"
+#include "core/report/report.h"
+#include "core/support/limits.h"
+
+static void report_irregularities(spvl_module *m)
+{
+    SPVL_EACH (i, m->report->irregularities)
+        SPVL_RECORD(m, &(spvl_inst){.origin = m->report->irregularities.at[i].origin}, "mended-form",
+                    "mended the input, in which %s", m->report->irregularities.at[i].message);
+    m->report->irregularities.count = 0;
+}
+
+static bool has_entry_point(const spvl_module *m, const char *name)
+{
+    SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
+        if (!name || strcmp(spvl_entry_name(entry_point), name) == 0)
+            return true;
+    return false;
+}
+
+static bool is_chosen(const spvl_name_list *chosen, const spvl_inst *entry_point)
+{
+    for (size_t i = 0; i < chosen->count; i++)
+        if (strcmp(chosen->at[i], spvl_entry_name(entry_point)) == 0)
+            return true;
+    return chosen->count == 0;
+}
+
+static void choose_entry_points(spvl_module *m)
+{
+    const spvl_name_list *chosen = &m->options->entry_points;
+    if (!has_entry_point(m, NULL))
+        spvl_fail(m, "no-entry-point", NULL, "the module has no entry point");
+    for (size_t i = 0; i < chosen->count; i++)
+        if (!has_entry_point(m, chosen->at[i]))
+            spvl_fail(m, "no-entry-point", NULL, "the module has no entry point named %s", chosen->at[i]);
+    SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS]) {
+        if (is_chosen(chosen, entry_point))
+            continue;
+        SPVL_RECORD(m, entry_point, "removed-entry-point", "removed the entry point %s", spvl_entry_name(entry_point));
+        spvl_remove(entry_point);
+    }
+}
+
+/* Frontends export every ordinary function, and Vulkan links nothing, so linkage does not tell what is needed. */
+static void stop_exporting(spvl_module *m, spvl_id id)
+{
+    const spvl_inst *linkage = spvl_find_decoration(m, id, SpvDecorationLinkageAttributes);
+    if (!linkage || spvl_linkage_name(m, id, SpvLinkageTypeImport))
+        return;
+    if (!spvl_name_of(m, id))
+        spvl_set_name(m, id, spvl_string_arg(linkage, 2));
+    spvl_undecorate(m, id, SpvDecorationLinkageAttributes);
+}
+
+/* clang 22 can declare a variable as its first element, but still marks the lifetime of all its bytes. */
+static void enlarge_to_lifetime(spvl_module *m, const spvl_inst *marker)
+{
+    int64_t offset = 0, size = marker->args[1];
+    spvl_inst *variable = (spvl_inst *)spvl_trace_pointer(m, marker->args[0], &offset);
+    spvl_id type = spvl_pointee(m, variable->type);
+    int64_t declared = spvl_size_of(m, type);
+    if (variable->op != SpvOpVariable || !spvl_function_of(m, variable->id) || offset != 0 || declared == 0 ||
+        size <= declared || size > SPVL_MAX_OBJECT_BYTES)
+        return;
+    SPVL_RECORD(m, variable, "enlarged-variable", "enlarged %s from %lld to %lld bytes, as its lifetime marker shows",
+                spvl_describe(m, variable), (long long)declared, (long long)size);
+    spvl_id larger = spvl_array_type(m, type, (uint32_t)((size + declared - 1) / declared));
+    spvl_builder b = spvl_after(m, variable);
+    const spvl_inst *added = spvl_add_variable_like(m, variable, SpvStorageClassFunction, larger, 0);
+    spvl_replace(m, variable, spvl_cast_pointer(&b, added->id, variable->type));
+}
+
+static void normalize_instruction(spvl_module *m, spvl_inst *inst)
+{
+    if (inst->op == SpvOpLifetimeStart)
+        enlarge_to_lifetime(m, inst);
+    if (inst->op == SpvOpLifetimeStart || inst->op == SpvOpLifetimeStop || inst->op == SpvOpAssumeTrueKHR)
+        spvl_remove(inst);
+    else if (inst->op == SpvOpExpectKHR)
+        spvl_replace(m, inst, spvl_arg(m, inst, 0));
+    else if (inst->op == SpvOpSizeOf && spvl_is_pointer(m, spvl_arg_type(m, inst, 0)) && spvl_is_int(m, inst->type))
+        spvl_replace(
+            m, inst,
+            spvl_constant(m, inst->type, (uint64_t)spvl_size_of(m, spvl_pointee(m, spvl_arg_type(m, inst, 0)))));
+}
+
+/* ByVal obliges us to give the function a copy of its own. The attribute stays, to tell an entry point's values. */
+static void copy_by_value_param(spvl_module *m, spvl_function *f, uint32_t index)
+{
+    spvl_inst *old = f->params.at[index], *param = spvl_clone_inst(m, old);
+    spvl_inst *copy = spvl_add_local_variable(m, f, spvl_pointee(m, old->type));
+    copy->origin = old->origin;
+    f->params.at[index] = param;
+    m->ids.at[param->id].function = f;
+    spvl_builder b = spvl_at_start(m, f->first, old->origin);
+    SPVL_EMIT(&b, SpvOpCopyMemory, 0, copy->id, param->id, SPVL_LITERAL(SpvMemoryAccessAlignedMask),
+              SPVL_LITERAL(spvl_variable_alignment(m, old)));
+    spvl_replace(m, old, spvl_cast_pointer(&b, copy->id, old->type));
+}
+
+static void check_size(spvl_module *m, const spvl_inst *variable)
+{
+    spvl_id type = spvl_pointee(m, variable->type);
+    bool is_ours_to_lay_out = variable->args[0] != SpvStorageClassStorageBuffer &&
+                              variable->args[0] != SpvStorageClassUniform && !spvl_holds(m, type, SPVL_HOLDS_OPAQUE);
+    bool has_fixed_length = spvl_size_of(m, type) < SPVL_UNSIZED || spvl_is_kernel(m);
+    if (is_ours_to_lay_out && has_fixed_length && spvl_size_of(m, type) > SPVL_MAX_OBJECT_BYTES)
+        spvl_fail(m, "limit", variable, "the variable %s is larger than the limit of %d bytes",
+                  spvl_describe(m, variable), SPVL_MAX_OBJECT_BYTES);
+}
+
+static void normalize_function(spvl_module *m, spvl_function *f)
+{
+    SPVL_EACH (i, f->params)
+        if (spvl_has_param_attribute(m, f->params.at[i]->id, SpvFunctionParameterAttributeByVal) &&
+            spvl_is_pointer(m, f->params.at[i]->type))
+            copy_by_value_param(m, f, i);
+    SPVL_EACH_IN_FUNCTION (inst, f)
+        normalize_instruction(m, inst);
+    SPVL_EACH_IN_LIST (variable, &f->variables)
+        check_size(m, variable);
+}
+
+void spvl_normalize(spvl_module *m)
+{
+    report_irregularities(m);
+    choose_entry_points(m);
+    spvl_remove_stray_modes(m);
+    spvl_drop_debug_info(m, SPVL_EXT_OPENCL_DEBUG);
+    SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS]) {
+        if (global->op != SpvOpVariable)
+            continue;
+        stop_exporting(m, global->id);
+        check_size(m, global);
+    }
+    SPVL_EACH_FUNCTION (f, m)
+        stop_exporting(m, f->def->id);
+    spvl_remove_unreachable_functions(m);
+    SPVL_EACH_FUNCTION (f, m)
+        if (f->first)
+            normalize_function(m, f);
+}

@@ -1,0 +1,74 @@
+/* Accesses at device addresses. Only aligned scalars and short vectors are accessed whole, so no type needs a layout.
+ */
+#include "passes/resolve/resolver.h"
+
+#include "core/build/parts.h"
+#include "core/ir/layout.h"
+#include "core/report/report.h"
+#include "core/support/numbers.h"
+
+typedef struct device_access {
+    spvl_builder *b;
+    spvl_id address;
+    spvl_memory_access operands;
+} device_access;
+
+static spvl_memory_access operands_at(const device_access *a, int64_t offset)
+{
+    spvl_memory_access operands = a->operands;
+    operands.alignment = (uint32_t)spvl_lowest_bit(operands.alignment | (uint64_t)offset);
+    return operands;
+}
+
+static bool is_accessed_whole(const device_access *a, int64_t offset, spvl_id type)
+{
+    spvl_module *m = a->b->m;
+    return spvl_is_numeric(m, type) && spvl_lanes(m, type) <= 4 &&
+           operands_at(a, offset).alignment >= spvl_size_of(m, spvl_scalar_type(m, type));
+}
+
+static spvl_id pointer_at(const device_access *a, int64_t offset, spvl_id type)
+{
+    spvl_id address = spvl_op_constant(a->b, SpvOpIAdd, a->address, (uint64_t)offset);
+    return SPVL_BUILD(a->b, SpvOpConvertUToPtr, spvl_pointer_type(a->b->m, SpvStorageClassPhysicalStorageBuffer, type),
+                      address);
+}
+
+/* A `value` of 0 loads. */
+static spvl_id transfer(const device_access *a, int64_t offset, spvl_id type, spvl_id value)
+{
+    spvl_module *m = a->b->m;
+    if (is_accessed_whole(a, offset, type)) {
+        spvl_id pointer = pointer_at(a, offset, type);
+        if (value)
+            spvl_store(a->b, pointer, value, operands_at(a, offset));
+        return value ? 0 : spvl_load(a->b, pointer, operands_at(a, offset));
+    }
+    uint32_t count = spvl_part_count(m, type);
+    spvl_operand *parts = SPVL_NEW(&m->pass_arena, spvl_operand, count);
+    for (uint32_t i = 0; i < count; i++)
+        parts[i] = transfer(a, offset + spvl_part_offset(m, type, i), spvl_part_type(m, type, i),
+                            value ? spvl_take_part(a->b, value, i) : 0);
+    return value ? 0 : count ? spvl_join_parts(a->b, type, parts) : spvl_undef(m, type);
+}
+
+spvl_id spvl_access_device(spvl_builder *b, const spvl_inst *access, spvl_id address)
+{
+    spvl_module *m = b->m;
+    device_access a = {b, address, spvl_memory_access_of(m, access, 0)};
+    bool is_atomic = spvl_op_is_atomic((SpvOp)access->op);
+    if (access->op != SpvOpLoad && access->op != SpvOpStore && !is_atomic) {
+        spvl_error(m, "unsupported", access, "%s cannot use a device address", spvl_op_name(m, (SpvOp)access->op));
+        return 0;
+    }
+    spvl_id type = spvl_accessed_type(m, access, 0);
+    if (is_atomic) {
+        spvl_inst *copy = spvl_clone_inst(m, access);
+        copy->args[0] = pointer_at(&a, 0, type);
+        spvl_insert_before(b->before, copy);
+        return copy->id;
+    }
+    if (!a.operands.alignment)
+        a.operands.alignment = spvl_layout_of(m, spvl_scalar_type(m, type))->alignment;
+    return transfer(&a, 0, type, access->op == SpvOpStore ? spvl_arg(m, access, 1) : 0);
+}
