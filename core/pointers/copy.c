@@ -32,6 +32,10 @@ spvl_memory_access spvl_copy_access(spvl_module *m, const spvl_inst *copy, uint3
 {
     spvl_memory_access access = spvl_memory_access_of(m, copy, side_index);
     spvl_id type = spvl_pointee(m, spvl_arg_type(m, copy, side_index));
+    /* clang 22 gives one alignment for both sides, which is only true of the target. */
+    if (copy->op == SpvOpCopyMemorySized && side_index == 1 &&
+        access.alignment == spvl_memory_access_of(m, copy, 0).alignment)
+        access.alignment = 1;
     if (!access.alignment)
         access.alignment = copy->op == SpvOpCopyMemory ? SPVL_MIN(spvl_layout_of(m, type)->alignment, 4) : 1;
     return access;

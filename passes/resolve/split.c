@@ -145,19 +145,20 @@ void spvl_unpack(spvl_resolver *r, spvl_inst *inst)
 {
     spvl_split split = start_split(r, inst);
     inst->type = spvl_carrier_type(r, split.set);
-    if (spvl_is_kept_as_address(split.set)) {
-        split.address = inst->id;
-        spvl_set_split(r, inst->id, split);
-        return;
-    }
+    /* The instruction's own id goes on meaning the pointer, so arithmetic needs another for the number. */
     spvl_builder b = spvl_after(r->m, inst);
+    spvl_id carried = SPVL_EMIT(&b, SpvOpCopyObject, inst->type, inst->id)->id;
     carrier c = carrier_of(r, split.set);
     bool is_pair = c.has_tag && c.offsets.step;
-    split.tag = is_pair ? spvl_extract(&b, inst->id, 0) : c.has_tag ? inst->id : r->names[c.offsets.object].tag;
-    split.offset.constant = c.offsets.residue;
-    if (c.offsets.step)
-        split.offset.terms[split.offset.count++] =
-            (spvl_term){is_pair ? spvl_extract(&b, inst->id, 1) : inst->id, 0, c.offsets.step};
+    if (spvl_is_kept_as_address(split.set)) {
+        split.address = carried;
+    } else {
+        split.tag = is_pair ? spvl_extract(&b, carried, 0) : c.has_tag ? carried : r->names[c.offsets.object].tag;
+        split.offset.constant = c.offsets.residue;
+        if (c.offsets.step)
+            split.offset.terms[split.offset.count++] =
+                (spvl_term){is_pair ? spvl_extract(&b, carried, 1) : carried, 0, c.offsets.step};
+    }
     spvl_set_split(r, inst->id, split);
 }
 
