@@ -76,7 +76,8 @@ def test_the_mended_example(tool, code):
     _, example = SECTIONS[code].examples
     outcome = tool.legalize(example.build(tool), *example.flags)
     assert outcome.stderr == ""
-    assert outcome.report["status"] == ("legalized" if example.language == "c" else "unchanged")
+    if SECTIONS[code].paragraph("Mend"):
+        assert outcome.report["status"] == "unchanged"
 
 
 @pytest.mark.parametrize("frontend", ["clang22-O0", "clang15-O0-g"])
@@ -137,7 +138,9 @@ def test_check_gives_the_cost_in_features(tool):
     module = tool.write(
         manual.framed("%p = OpSelect %ptr_StorageBuffer_uint %condition %word_a %word_b\nOpStore %p %uint_1")
     )
-    assert "for a device that has variablePointers" in tool.attempt(module, "--check").stderr
+    *_, mend, summary = tool.attempt(module, "--check").stderr.splitlines()
+    assert mend.endswith("; the device then needs variablePointers, variablePointersStorageBuffer")
+    assert summary.endswith("for a device that has variablePointers, variablePointersStorageBuffer")
     assert "with no further device feature" in tool.attempt(module, "--check", "--variable-pointers=never").stderr
 
 

@@ -85,12 +85,31 @@ static void find_broken_markers(spvl_module *m, const spvl_inst **first)
     }
 }
 
+/* llvm-spirv gives a phi a DebugScope of its own, where nothing but phis may stand. */
+static void sink_below_phis(spvl_module *m, spvl_block *block)
+{
+    spvl_inst *after_phis = block->label.next;
+    for (spvl_inst *inst = after_phis; inst->op == SpvOpPhi || spvl_is_debug_inst(m, inst);) {
+        spvl_inst *next = inst->next;
+        if (inst->op == SpvOpPhi && inst == after_phis)
+            after_phis = next;
+        else if (inst->op == SpvOpPhi)
+            spvl_move_before(after_phis, inst);
+        inst = next;
+    }
+}
+
 void spvl_drop_broken_debug_info(spvl_module *m)
 {
     for (spvl_ext_set set = SPVL_EXT_OPENCL_DEBUG; set <= SPVL_EXT_SHADER_DEBUG; set++) {
+        if (!spvl_has_debug_info(m, set))
+            continue;
+        SPVL_EACH_FUNCTION (f, m)
+            SPVL_EACH_BLOCK (block, f)
+                sink_below_phis(m, block);
         const spvl_inst *broken = NULL;
         visit_set(m, set, find_broken, &broken);
-        if (set == SPVL_EXT_SHADER_DEBUG && spvl_has_debug_info(m, set))
+        if (set == SPVL_EXT_SHADER_DEBUG)
             find_broken_markers(m, &broken);
         if (!broken)
             continue;

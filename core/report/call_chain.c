@@ -40,6 +40,14 @@ static bool calls(spvl_module *m, uint32_t origin, spvl_id function)
     return call.op == SpvOpFunctionCall && call.args[0] == function;
 }
 
+static bool is_noted(const spvl_diagnostic *diagnostic, uint32_t instruction)
+{
+    for (const spvl_note *note = diagnostic->notes; note; note = note->next)
+        if (note->site->known && note->site->instruction == instruction)
+            return true;
+    return false;
+}
+
 /* An inlined instruction remembers which call brought it. Elsewhere any way in will do. */
 static void add_call_chain(spvl_module *m, spvl_diagnostic *diagnostic, const uint32_t *way_in)
 {
@@ -56,7 +64,8 @@ static void add_call_chain(spvl_module *m, spvl_diagnostic *diagnostic, const ui
         inlined_at = at == inlined_at ? m->origins.at[at].inlined_at : inlined_at;
         /* Frontends wrap a kernel in an entry point of the same name, which the source does not have. */
         const char *name = spvl_function_name(m, callee);
-        if (strcmp(name, spvl_function_name(m, m->origins.at[at].function)) != 0)
+        if (strcmp(name, spvl_function_name(m, m->origins.at[at].function)) != 0 &&
+            !is_noted(diagnostic, m->origins.at[at].index))
             spvl_add_note(m, diagnostic, SPVL_AT_ORIGIN(at), "%s is called here", name);
     }
 }

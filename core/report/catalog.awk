@@ -16,7 +16,7 @@ function remark(label,    text) {
     text = paragraphs[label]
     gsub(/`/, "", text)
     sub(/\.$/, "", text)
-    return quoted(text ~ /^(Vulkan|Logical|SPIR-V|Op[A-Z]|OpenCL)/ ? text : tolower(substr(text, 1, 1)) substr(text, 2))
+    return quoted(text ~ /^(Vulkan|Logical|[A-Z][a-z]*[A-Z])/ ? text : tolower(substr(text, 1, 1)) substr(text, 2))
 }
 
 function finish() {

@@ -108,6 +108,15 @@ spvl_input_inst spvl_input_def(spvl_module *m, spvl_id id)
     return spvl_input_at(m, id < m->input_bound ? spvl_view_input(m)->origin_of[id] : 0);
 }
 
+spvl_input_inst spvl_input_root(spvl_module *m, spvl_id pointer)
+{
+    enum { MOST_STEPS = 64 };
+    spvl_input_inst def = spvl_input_def(m, pointer);
+    for (int i = 0; i < MOST_STEPS && (spvl_op_is_chain(def.op) || spvl_op_converts(def.op)); i++)
+        def = spvl_input_def(m, def.args[0]);
+    return def;
+}
+
 const char *spvl_input_string(spvl_module *m, spvl_id id)
 {
     spvl_input_inst string = spvl_input_def(m, id);

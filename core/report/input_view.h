@@ -39,6 +39,13 @@ static inline uint32_t spvl_input_arg(spvl_input_inst inst, uint32_t i)
     return i < inst.count ? inst.args[i] : 0;
 }
 
+static inline bool spvl_op_converts(SpvOp op)
+{
+    return (op >= SpvOpConvertFToU && op <= SpvOpBitcast) || op == SpvOpCopyObject || op == SpvOpCopyLogical;
+}
+
+/* Follows a pointer back through a bounded number of access chains and conversions. */
+spvl_input_inst spvl_input_root(spvl_module *m, spvl_id pointer);
 /* The text of an OpString, which belongs to the report; NULL for any other id. */
 const char *spvl_input_string(spvl_module *m, spvl_id id);
 /* Whether `inst` is that instruction of either debug set. They number those that we read alike. */

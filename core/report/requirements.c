@@ -1,5 +1,7 @@
 #include "core/report/requirements.h"
 
+#include "core/ir/opcodes.h"
+#include "core/report/input_view.h"
 #include "core/report/report.h"
 #include "core/report/site.h"
 #include "core/report/spirv_names.h"
@@ -148,6 +150,18 @@ static bool is_left_to_formats(const spvl_module *m, uint32_t capability)
             capability == SpvCapabilityStorageImageWriteWithoutFormat);
 }
 
+/* The passes choose a pointer anew at each access, but what the user can change is the input's own choice. */
+static uint32_t cause_of(spvl_module *m, const spvl_inst *declaration)
+{
+    if (declaration->args[0] != SpvCapabilityVariablePointers)
+        return declaration->origin;
+    spvl_input_inst access = spvl_input_at(m, declaration->origin);
+    bool is_access = access.op == SpvOpLoad || access.op == SpvOpStore || spvl_op_is_atomic(access.op);
+    spvl_input_inst root = spvl_input_root(m, is_access ? access.args[0] : 0);
+    return root.op == SpvOpPhi || root.op == SpvOpSelect || root.op == SpvOpFunctionCall ? root.origin
+                                                                                         : declaration->origin;
+}
+
 static void require_capability(spvl_module *m, const spvl_inst *declaration)
 {
     uint32_t capability = declaration->args[0], subgroup = capability - SpvCapabilityGroupNonUniform;
@@ -156,7 +170,7 @@ static void require_capability(spvl_module *m, const spvl_inst *declaration)
     spvl_require(m, SPVL_REQUIRES_CAPABILITY, name, declaration, NULL);
     for (size_t i = 0; i < SPVL_LENGTH(features); i++)
         if (features[i].capability == capability && !is_left_to_formats(m, capability))
-            spvl_require(m, SPVL_REQUIRES_FEATURE, features[i].feature, declaration,
+            spvl_require(m, SPVL_REQUIRES_FEATURE, features[i].feature, SPVL_AT_ORIGIN(cause_of(m, declaration)),
                          features[i].use ? features[i].use : use);
     if (subgroup < SPVL_LENGTH(subgroup_operations))
         spvl_require(m, SPVL_REQUIRES_PROPERTY,

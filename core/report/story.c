@@ -8,7 +8,7 @@
 #include "core/report/report.h"
 #include "core/report/site.h"
 
-enum { MOST_STEPS_SHOWN = 10, MOST_ROOT_STEPS = 64, EFFORT = 4000000 };
+enum { MOST_STEPS_SHOWN = 10, EFFORT = 4000000 };
 
 /* Lists of origins, linked through `next`. */
 typedef struct spvl_flow_index {
@@ -39,19 +39,6 @@ static bool is_pointer(spvl_module *m, spvl_id type)
     return spvl_input_def(m, type).op == SpvOpTypePointer;
 }
 
-static bool is_conversion(SpvOp op)
-{
-    return (op >= SpvOpConvertFToU && op <= SpvOpBitcast) || op == SpvOpCopyObject || op == SpvOpCopyLogical;
-}
-
-static spvl_input_inst root_of(spvl_module *m, spvl_id pointer)
-{
-    spvl_input_inst def = spvl_input_def(m, pointer);
-    for (int i = 0; i < MOST_ROOT_STEPS && (spvl_op_is_chain(def.op) || is_conversion(def.op)); i++)
-        def = spvl_input_def(m, def.args[0]);
-    return def;
-}
-
 static void prepend(uint32_t *first, uint32_t *next, uint32_t origin)
 {
     next[origin] = *first;
@@ -60,7 +47,7 @@ static void prepend(uint32_t *first, uint32_t *next, uint32_t origin)
 
 static void index_write(spvl_module *m, flow_index *index, spvl_input_inst write)
 {
-    spvl_input_inst root = root_of(m, write.args[0]);
+    spvl_input_inst root = spvl_input_root(m, write.args[0]);
     if (root.op == SpvOpVariable)
         prepend(&index->feeders[root.id], index->next, write.origin);
     if (root.op != SpvOpVariable || root.id != write.args[0])
@@ -128,7 +115,7 @@ static void visit_list(search *s, uint32_t first, const uint32_t *next)
 
 static void visit_writes(search *s, spvl_id address, spvl_id type)
 {
-    spvl_input_inst root = root_of(s->m, address);
+    spvl_input_inst root = spvl_input_root(s->m, address);
     uint32_t own = root.op == SpvOpVariable ? s->index->feeders[root.id] : 0;
     visit_list(s, own, s->index->next);
     if (own)
@@ -175,7 +162,7 @@ static void visit_sources(search *s, spvl_input_inst inst)
         visit_list(s, s->index->feeders[inst.args[0]], s->index->next);
     else if (op == SpvOpStore)
         visit_value(s, inst.args[1]);
-    else if (spvl_op_is_chain(op) || is_conversion(op) || op == SpvOpReturnValue || op == SpvOpCompositeExtract)
+    else if (spvl_op_is_chain(op) || spvl_op_converts(op) || op == SpvOpReturnValue || op == SpvOpCompositeExtract)
         visit_value(s, inst.args[0]);
     else if (op == SpvOpPhi || op == SpvOpSelect || op == SpvOpCompositeConstruct || combines_two(op))
         for (uint32_t i = op == SpvOpSelect; i < (combines_two(op) ? 2 : inst.count); i += op == SpvOpPhi ? 2 : 1)
@@ -221,7 +208,8 @@ static bool may_be_host_memory(spvl_module *m, spvl_id address)
 
 static bool makes_pointer_of_integer(spvl_module *m, spvl_input_inst inst)
 {
-    return is_conversion(inst.op) && is_pointer(m, inst.type) && !is_pointer(m, spvl_input_def(m, inst.args[0]).type);
+    return spvl_op_converts(inst.op) && is_pointer(m, inst.type) &&
+           !is_pointer(m, spvl_input_def(m, inst.args[0]).type);
 }
 
 /* The step at which the host's data comes in; failing that, the first that makes a pointer of an integer. */
@@ -242,7 +230,7 @@ static uint32_t find_beginning(search *s)
 
 static const char *describe_store(spvl_module *m, spvl_input_inst write)
 {
-    spvl_input_inst root = root_of(m, write.args[0]);
+    spvl_input_inst root = spvl_input_root(m, write.args[0]);
     const char *name = root.op == SpvOpVariable ? spvl_source_name(m, root.id) : NULL;
     /* Unoptimized code keeps each parameter in a variable, which the source does not show. */
     if (root.op == SpvOpVariable && root.id == write.args[0] &&
