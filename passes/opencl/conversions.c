@@ -77,12 +77,13 @@ static spvl_id saturate_integer(const spvl_operation *o)
 
 static spvl_id float_to_integer(const spvl_operation *o, SpvFPRoundingMode mode, bool saturates)
 {
-    static const uint8_t rounding[] = {[SpvFPRoundingModeRTE] = GLSLstd450RoundEven,
-                                       [SpvFPRoundingModeRTP] = GLSLstd450Ceil,
-                                       [SpvFPRoundingModeRTN] = GLSLstd450Floor};
+    static const uint8_t rounding[] = {[SpvFPRoundingModeRTE] = OpenCLstd_Rint,
+                                       [SpvFPRoundingModeRTP] = OpenCLstd_Ceil,
+                                       [SpvFPRoundingModeRTN] = OpenCLstd_Floor};
     spvl_builder *b = o->b;
     spvl_id x = spvl_resize_float(b, o->x, SPVL_MAX(WIDTH_OF(o->x), 32));
-    spvl_id whole = mode < SPVL_LENGTH(rounding) && rounding[mode] ? SPVL_GLSL(b, rounding[mode], TYPE_OF(x), x) : x;
+    spvl_id whole =
+        mode < SPVL_LENGTH(rounding) && rounding[mode] ? spvl_build_extended(o, rounding[mode], x, 0, 0) : x;
     if (!saturates)
         return SPVL_BUILD(b, (SpvOp)o->op, o->type, whole);
     bool is_signed = o->op == SpvOpConvertFToS;

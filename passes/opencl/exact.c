@@ -2,6 +2,8 @@
  *
  * All three rest on sums and products whose rounding error is itself computed exactly. Those fail on overflow and
  * underflow, so they work on significands, and the exponent is put back at the end. */
+#include "core/build/control.h"
+#include "core/ir/notes.h"
 #include "passes/opencl/lowering.h"
 
 #include <math.h>
@@ -114,6 +116,31 @@ static spvl_id fused(const spvl_operation *o)
     return SELECT(EITHER(x.is_special, y.is_special), FADD(plain, o->z), result);
 }
 
+/* Vulkan lets Fma round twice, but with NoContraction it must do the same everywhere. */
+static spvl_id device_fma(spvl_builder *b, spvl_id x, spvl_id y, spvl_id z)
+{
+    spvl_id result = GLSL(Fma, x, y, z);
+    spvl_decorate(b->m, result, SpvDecorationNoContraction);
+    return result;
+}
+
+/* clang 22 makes an fma of every a * b + c, so it pays to ask whether the device's own is fused. The test takes its
+ * sign from an operand, or a driver would fold it with its host's fma. */
+static spvl_id fused_by_device_or_us(const spvl_operation *o)
+{
+    spvl_builder *b = o->b;
+    double bit = ldexp(1, -((int)FORMAT_OF(o->x).fraction_bits / 2 + 1));
+    spvl_id factor = spvl_copy_sign(b, REAL(o->x, 1 + bit), o->x);
+    spvl_id is_fused = IS(FOrdEqual, device_fma(b, factor, factor, REAL(o->x, -1 - 2 * bit)), REAL(o->x, bit * bit));
+    spvl_fork fork = spvl_begin_fork(b, is_fused, 2, NULL);
+    spvl_builder by_device = spvl_fork_arm(&fork, 0), by_us = spvl_fork_arm(&fork, 1);
+    spvl_operation in_software = *o;
+    in_software.b = &by_us;
+    fork.results[0] = device_fma(&by_device, o->x, o->y, o->z);
+    fork.results[1] = fused(&in_software);
+    return spvl_end_fork(&fork, o->type);
+}
+
 /* A float holds the product of two halves exactly. */
 static spvl_id fused_halves(const spvl_operation *o)
 {
@@ -126,7 +153,7 @@ spvl_id spvl_fma_rule(const spvl_operation *o)
     spvl_builder *b = o->b;
     if (o->is_relaxed)
         return GLSL(Fma, o->x, o->y, o->z);
-    return WIDTH_OF(o->x) == 16 ? spvl_through_float(o, fused_halves) : spvl_per_lane_shared(o, fused);
+    return WIDTH_OF(o->x) == 16 ? spvl_through_float(o, fused_halves) : spvl_per_lane_shared(o, fused_by_device_or_us);
 }
 
 /* Vulkan's double need be no better than its float. Each refinement adds as many bits again. */

@@ -3,6 +3,7 @@
 #include "core/ir/header.h"
 #include "core/ir/notes.h"
 #include "core/ir/types.h"
+#include "passes/opencl/generator.h"
 
 /* llvm-spirv writes LLVM's `fast` as its four parts. */
 bool spvl_is_relaxed(const spvl_module *m, const spvl_inst *inst)
@@ -16,8 +17,7 @@ bool spvl_is_relaxed(const spvl_module *m, const spvl_inst *inst)
 /* Neither frontend puts the flags on calls of built-in functions, only on arithmetic. */
 bool spvl_was_compiled_relaxed(const spvl_module *m)
 {
-    enum { LLVM_SPIRV_TRANSLATOR = 6, LLVM_SPIRV_BACKEND = 43 };
-    if (m->generator >> 16 != LLVM_SPIRV_TRANSLATOR && m->generator >> 16 != LLVM_SPIRV_BACKEND)
+    if (spvl_generator_tool(m) != SPVL_LLVM_TRANSLATOR && spvl_generator_tool(m) != SPVL_LLVM_BACKEND)
         return false;
     bool has_any = false;
     SPVL_EACH_IN_MODULE (inst, m) {

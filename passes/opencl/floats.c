@@ -6,11 +6,26 @@
 
 static const double DEGREES_PER_RADIAN = 57.295779513082320877;
 
+/* lavapipe gets Trunc and RoundEven wrong for doubles, but not Floor. */
+static spvl_id whole_magnitude(spvl_builder *b, spvl_id x, bool to_nearest)
+{
+    spvl_id size = spvl_absolute(b, x), below = GLSL(Floor, size), half = REAL(x, 0.5);
+    if (!to_nearest)
+        return below;
+    spvl_id rest = FSUB(size, below), halved = FMUL(below, half);
+    spvl_id goes_up = SELECT(IS(FOrdEqual, rest, half), IS(FOrdNotEqual, halved, GLSL(Floor, halved)),
+                             IS(FOrdGreaterThan, rest, half));
+    return SELECT(goes_up, FADD(below, REAL(x, 1)), below);
+}
+
 static spvl_id to_whole(const spvl_operation *o, uint32_t instruction)
 {
     spvl_builder *b = o->b;
-    spvl_id x = o->x, whole = SPVL_GLSL(b, instruction, o->type, x);
-    if (o->is_relaxed)
+    spvl_id x = o->x;
+    bool needs_floor = WIDTH_OF(x) == 64 && (instruction == GLSLstd450Trunc || instruction == GLSLstd450RoundEven);
+    spvl_id whole =
+        needs_floor ? whole_magnitude(b, x, instruction == GLSLstd450RoundEven) : SPVL_GLSL(b, instruction, o->type, x);
+    if (o->is_relaxed && !needs_floor)
         return whole;
     return SELECT(IS_K(ULessThan, spvl_magnitude_bits(b, x), FORMAT_OF(x).infinity), spvl_copy_sign(b, whole, x), x);
 }

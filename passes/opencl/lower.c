@@ -1,9 +1,12 @@
 /* The early pass: picks the rule for each instruction. */
 #include "core/analysis/call_graph.h"
+#include "core/ir/header.h"
 #include "core/ir/layout.h"
 #include "core/ir/notes.h"
 #include "core/report/report.h"
 #include "passes/opencl/float_controls.h"
+#include "passes/opencl/generator.h"
+#include "passes/opencl/images.h"
 #include "passes/opencl/lowering.h"
 #include "passes/opencl/opencl.h"
 
@@ -53,6 +56,15 @@ static spvl_id float_division(const spvl_operation *o)
     return SELECT(IS(FOrdEqual, rest, with_divisors_sign), with_divisors_sign, FADD(rest, o->y));
 }
 
+/* clang 22 takes the query's answer for OpenCL's constant, without adding the difference. */
+static spvl_id channel_data_type(const spvl_operation *o)
+{
+    spvl_builder *b = o->b;
+    if (spvl_generator_tool(b->m) != SPVL_LLVM_BACKEND || (b->m->generator & UINT16_MAX) > 22)
+        return o->inst->id;
+    return ADD_K(SPVL_BUILD(b, SpvOpImageQueryFormat, spvl_uint_type(b->m, 32), o->x), SPVL_FIRST_CHANNEL_DATA_TYPE);
+}
+
 static const char *missing_feature(SpvOp op)
 {
     if ((op >= SpvOpReadPipe && op <= SpvOpGroupCommitWritePipe) || op == SpvOpTypePipe || op == SpvOpTypeReserveId ||
@@ -96,6 +108,8 @@ static spvl_rule rule_for(const spvl_module *m, const spvl_inst *inst)
     case SpvOpSizeOf:
     case SpvOpGenericPtrMemSemantics:
         return query_pointer;
+    case SpvOpImageQueryFormat:
+        return channel_data_type;
     case SpvOpAssumeTrueKHR:
         return drop;
     case SpvOpExpectKHR:
@@ -189,6 +203,25 @@ static void refuse_imported_variables(spvl_module *m)
             refuse_imported_operands(m, inst);
 }
 
+/* Vulkan has these too, so they would otherwise be asked of the device. */
+static void remove_lowered_extensions(spvl_module *m)
+{
+    static const struct {
+        const char *name;
+        SpvCapability first, last;
+    } extensions[] = {
+        {"SPV_KHR_expect_assume", SpvCapabilityExpectAssumeKHR, SpvCapabilityExpectAssumeKHR},
+        {"SPV_EXT_shader_atomic_float_add", SpvCapabilityAtomicFloat32AddEXT, SpvCapabilityAtomicFloat64AddEXT},
+        {"SPV_EXT_shader_atomic_float_min_max", SpvCapabilityAtomicFloat32MinMaxEXT,
+         SpvCapabilityAtomicFloat64MinMaxEXT},
+    };
+    for (size_t i = 0; i < SPVL_LENGTH(extensions); i++) {
+        spvl_remove_extension(m, extensions[i].name);
+        spvl_remove_capability(m, extensions[i].first);
+        spvl_remove_capability(m, extensions[i].last);
+    }
+}
+
 void spvl_lower_opencl(spvl_module *m)
 {
     spvl_lowering lowering = {.m = m, .is_relaxed = spvl_was_compiled_relaxed(m)};
@@ -205,6 +238,7 @@ void spvl_lower_opencl(spvl_module *m)
     }
     if (m->report->error_count)
         return;
+    remove_lowered_extensions(m);
     SPVL_EACH_FUNCTION (f, m)
         if (!f->first)
             spvl_remove_function(m, f);

@@ -57,6 +57,7 @@ spvl_id spvl_integer_rule(const spvl_operation *o);
 spvl_id spvl_float_rule(const spvl_operation *o);
 spvl_id spvl_geometric_rule(const spvl_operation *o);
 spvl_id spvl_maths_rule(const spvl_operation *o);
+spvl_id spvl_gamma_rule(const spvl_operation *o); /* For a scalar float or double. */
 spvl_id spvl_fma_rule(const spvl_operation *o);
 spvl_id spvl_sqrt_rule(const spvl_operation *o);
 spvl_id spvl_divide_rule(const spvl_operation *o);

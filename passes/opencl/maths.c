@@ -44,16 +44,53 @@ static spvl_id call_with_integer_result(const spvl_operation *o)
     return spvl_join_lanes(b, results, count);
 }
 
+/* libclc 15 loses some signs of zero, and one NaN. */
+static spvl_id mend_special_cases(const spvl_operation *o, spvl_id result)
+{
+    spvl_builder *b = o->b;
+    spvl_id x = o->x;
+    switch (o->op) {
+    case OpenCLstd_Atan:
+    case OpenCLstd_Atanpi:
+    case OpenCLstd_Erf:
+    case OpenCLstd_Expm1:
+    case OpenCLstd_Sin:
+    case OpenCLstd_Tan:
+        return WIDTH_OF(x) == 64 ? SELECT(IS(FOrdEqual, x, REAL(x, 0)), x, result) : result;
+    case OpenCLstd_Ldexp:
+        return SELECT(IS(IsNan, x), x, result);
+    default:
+        return result;
+    }
+}
+
+/* sinpi, cospi and tanpi. Whole turns go first, since libclc drops them through a long, which lavapipe takes for the
+ * Trunc that it gets wrong. libclc also gives the zeros at whole and half turns other signs than OpenCL does. */
+static spvl_id in_half_turns(const spvl_operation *o)
+{
+    spvl_builder *b = o->b;
+    spvl_id x = o->x, turns = spvl_build_extended(o, OpenCLstd_Trunc, FMUL(x, REAL(x, 0.5)), 0, 0);
+    spvl_operation call = spvl_with_operands(o, FSUB(x, FADD(turns, turns)), 0, 0);
+    spvl_id result = spvl_per_lane(&call, call_library), zero = REAL(x, 0), sign = o->op == OpenCLstd_Cospi ? zero : x;
+    if (o->op == OpenCLstd_Tanpi)
+        sign = SELECT(IS(FOrdEqual, spvl_absolute(b, call.x), REAL(x, 1)), SPVL_OP(b, SpvOpFNegate, x), x);
+    return SELECT(IS(FOrdEqual, result, zero), spvl_copy_sign(b, zero, sign), result);
+}
+
 static spvl_id accurate(const spvl_operation *o)
 {
     spvl_builder *b = o->b;
     if (o->op == OpenCLstd_Frexp || o->op == OpenCLstd_Lgamma_r || o->op == OpenCLstd_Remquo)
         return call_with_integer_result(o);
+    if (o->op == OpenCLstd_Sinpi || o->op == OpenCLstd_Cospi || o->op == OpenCLstd_Tanpi)
+        return in_half_turns(o);
+    if (o->op == OpenCLstd_Tgamma)
+        return spvl_per_lane_shared(o, spvl_gamma_rule);
     spvl_operation call = *o;
     if (spvl_is_int(b->m, TYPE_OF(o->y)))
         call.y = spvl_resize_signed(b, o->y, 32);
     if (o->op != OpenCLstd_Ilogb)
-        return spvl_per_lane(&call, call_library);
+        return mend_special_cases(o, spvl_per_lane(&call, call_library));
     call.type = spvl_uint_like(b->m, 32, o->type);
     return spvl_sign_extend_to(b, spvl_per_lane(&call, call_library), o->type);
 }

@@ -39,6 +39,7 @@ static spvl_id make_function(const spvl_operation *o, spvl_rule rule)
     spvl_builder body = spvl_at_end(m, spvl_new_block(m, f, NULL), o->b->origin);
     spvl_inst *end = body.before = SPVL_EMIT(&body, SpvOpReturnValue, 0, 0);
     inner.b = &body;
+    inner.is_relaxed = false;
     end->args[0] = rule(&inner);
     spvl_forbid_contraction(m, f);
     return def->id;
