@@ -5,6 +5,9 @@ import re
 import pytest
 
 from harness.judge import disassemble
+from harness.model import unpack_words, words
+
+OP_EXT_INST = 12
 
 SOURCE = """\
 #version 450
@@ -89,3 +92,16 @@ def test_llvm_spirvs_debug_information(tool, level):
     outcome = tool.legalize(tool.cxx(source, f"clang15-{level}-g"))
     assert tool.run(outcome, [8, 1, 1])[0] == [11, 1, 1]
     assert lines_of(outcome.text, "OpBitwiseXor") == [7]
+
+
+@pytest.mark.parametrize("name", ["DebugTypeBasic", "DebugLocalVariable"])
+def test_debug_information_that_cannot_be_parsed_is_dropped(tool, name):
+    module = tool.opencl("kernel void k(global uint *x) { uint n = x[0]; x[0] = n ? n + 1 : 9; }", "clang15-O0-g")
+    stream, number = unpack_words(module.read_bytes()), {"DebugTypeBasic": 2, "DebugLocalVariable": 26}[name]
+    at = 5
+    while stream[at] & 0xFFFF != OP_EXT_INST or stream[at + 4] != number:
+        at += stream[at] >> 16
+    stream[at + 5] = 0
+    outcome = tool.legalize(tool.write(words(stream)))
+    assert [item["code"] for item in outcome.report["diagnostics"]] == ["debug-info-dropped"]
+    assert tool.run(outcome, [4])[0] == [5]

@@ -12,27 +12,73 @@ static bool starts_with(const char *bytes, size_t size, const char *prefix)
     return size >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
 }
 
-/* llvm-spirv 15 describes a private pointer with a storage class that does not exist, and which stops the parser. */
-static bool mend_debug_pointers(uint32_t *words, size_t count)
+/* 0 at the end, and at an instruction whose length is wrong. */
+static uint32_t length_at(const uint32_t *words, size_t count, size_t at)
 {
-    static const char set[] = "OpenCL.DebugInfo.100";
-    enum { IMPORT_WORDS = 2 + (sizeof set + 3) / 4, POINTER_WORDS = 8, SET = 3, NUMBER, STORAGE_CLASS = 6 };
-    spvl_id import = 0;
-    bool has_mended = false;
-    for (size_t at = SPVL_HEADER_WORDS, length; at < count && (length = words[at] >> 16) && length <= count - at;
-         at += length) {
-        uint32_t *inst = words + at, op = inst[0] & 0xFFFF;
-        if (op == SpvOpFunction || (op == SpvOpMemoryModel && !import))
+    return at < count && words[at] >> 16 <= count - at ? words[at] >> 16 : 0;
+}
+
+static spvl_id find_opencl_debug_set(const uint32_t *words, size_t count)
+{
+    static const char name[] = "OpenCL.DebugInfo.100";
+    for (size_t at = SPVL_HEADER_WORDS, length; (length = length_at(words, count, at)); at += length) {
+        SpvOp op = (SpvOp)(words[at] & 0xFFFF);
+        if (op == SpvOpMemoryModel)
             break;
-        if (op == SpvOpExtInstImport && length == IMPORT_WORDS && memcmp(inst + 2, set, sizeof set) == 0)
-            import = inst[1];
-        if (op == SpvOpExtInst && length == POINTER_WORDS && inst[SET] == import &&
-            inst[NUMBER] == OpenCLDebugInfo100DebugTypePointer && inst[STORAGE_CLASS] == UINT32_MAX) {
-            inst[STORAGE_CLASS] = SpvStorageClassFunction;
-            has_mended = true;
-        }
+        if (op == SpvOpExtInstImport && length == 2 + spvl_string_words(name) &&
+            memcmp(&words[at + 2], name, sizeof name) == 0)
+            return words[at + 1];
     }
-    return has_mended;
+    return 0;
+}
+
+static bool parses(const uint32_t *words, size_t count)
+{
+    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
+    spv_result_t result = spvBinaryParse(context, NULL, words, count, NULL, NULL, NULL);
+    spvContextDestroy(context);
+    return result == SPV_SUCCESS;
+}
+
+/* Makes the set's instructions DebugInfoNone, but for those whose numbers are bits of `kept`. Returns the new count. */
+static size_t blank_debug_instructions(uint32_t *words, size_t count, spvl_id set, uint64_t kept)
+{
+    enum { SET = 3, NUMBER, BLANK_LENGTH };
+    size_t from = SPVL_HEADER_WORDS, to = from;
+    for (size_t length; (length = length_at(words, count, from)); from += length) {
+        uint32_t *inst = memmove(words + to, words + from, length * sizeof *words);
+        if ((inst[0] & 0xFFFF) == SpvOpExtInst && length >= BLANK_LENGTH && inst[SET] == set &&
+            !(inst[NUMBER] < 64 && kept >> inst[NUMBER] & 1)) {
+            inst[0] = BLANK_LENGTH << 16 | SpvOpExtInst;
+            inst[NUMBER] = OpenCLDebugInfo100DebugInfoNone;
+        }
+        to += inst[0] >> 16;
+    }
+    memmove(words + to, words + from, (count - from) * sizeof *words);
+    return to + count - from;
+}
+
+/* llvm-spirv 15 writes debug types that stop the parser, with an id of 0 or a storage class that does not exist. The
+ * instructions that give diagnostics their names are spared if the rest is enough. Returns the new count. */
+static size_t get_past_debug_info(spvl_module *m, uint32_t *words, size_t count)
+{
+    const uint64_t naming = 1ULL << OpenCLDebugInfo100DebugSource | 1ULL << OpenCLDebugInfo100DebugFunction |
+                            1ULL << OpenCLDebugInfo100DebugGlobalVariable |
+                            1ULL << OpenCLDebugInfo100DebugLocalVariable | 1ULL << OpenCLDebugInfo100DebugDeclare;
+    spvl_id set = find_opencl_debug_set(words, count);
+    if (!set || parses(words, count))
+        return count;
+    count = blank_debug_instructions(words, count, set, naming);
+    bool is_past = parses(words, count);
+    if (!is_past) {
+        count = blank_debug_instructions(words, count, set, 0);
+        is_past = parses(words, count);
+    }
+    if (is_past) {
+        spvl_note_irregularity(m, 0, "the debug information cannot be parsed");
+        spvl_warn(m, "debug-info-dropped", NULL, "the debug information cannot be parsed, and was dropped");
+    }
+    return count;
 }
 
 static void load_binary(spvl_module *m, const char *bytes, size_t size, bool is_swapped)
@@ -44,10 +90,8 @@ static void load_binary(spvl_module *m, const char *bytes, size_t size, bool is_
         words[i] = __builtin_bswap32(words[i]);
     if (is_swapped)
         spvl_note_irregularity(m, 0, "the words are not in this machine's byte order");
-    if (mend_debug_pointers(words, size / 4))
-        spvl_note_irregularity(m, 0, "the debug information names a storage class that does not exist");
     m->input = words;
-    m->input_word_count = size / 4;
+    m->input_word_count = get_past_debug_info(m, words, size / 4);
 }
 
 /* spirv-dis writes the version in a comment, which the assembler does not read. */

@@ -114,7 +114,9 @@ void spvl_drop_broken_debug_info(spvl_module *m)
         if (!broken)
             continue;
         spvl_note_irregularity(m, broken->origin, "the debug information uses an id that is not defined");
-        spvl_warn(m, "debug-info-dropped", broken, "the debug information uses an undefined id, and was dropped");
+        /* Any diagnostic so far is the same warning, from before the module could be parsed. */
+        if (m->report->diagnostics.count == 0)
+            spvl_warn(m, "debug-info-dropped", broken, "the debug information uses an undefined id, and was dropped");
         spvl_drop_debug_info(m, set);
     }
 }
