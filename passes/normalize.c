@@ -9,6 +9,7 @@
 #include "core/ir/notes.h"
 #include "core/pointers/pool.h"
 #include "core/pointers/roots.h"
+#include "core/report/entry_points.h"
 #include "core/report/report.h"
 #include "core/support/limits.h"
 
@@ -28,14 +29,6 @@ static bool has_entry_point(const spvl_module *m, const char *name)
     return false;
 }
 
-static bool is_chosen(const spvl_name_list *chosen, const spvl_inst *entry_point)
-{
-    for (size_t i = 0; i < chosen->count; i++)
-        if (strcmp(chosen->at[i], spvl_entry_name(entry_point)) == 0)
-            return true;
-    return chosen->count == 0;
-}
-
 static void choose_entry_points(spvl_module *m)
 {
     const spvl_name_list *chosen = &m->options->entry_points;
@@ -45,7 +38,7 @@ static void choose_entry_points(spvl_module *m)
         if (!has_entry_point(m, chosen->at[i]))
             spvl_fail(m, "no-entry-point", NULL, "the module has no entry point named %s", chosen->at[i]);
     SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS]) {
-        if (is_chosen(chosen, entry_point))
+        if (spvl_is_chosen_entry_point(m, spvl_entry_name(entry_point)))
             continue;
         SPVL_RECORD(m, entry_point, "removed-entry-point", "removed the entry point %s", spvl_entry_name(entry_point));
         spvl_remove(entry_point);

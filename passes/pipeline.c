@@ -8,6 +8,7 @@
 #include "core/ir/sweep.h"
 #include "core/pointers/roots.h"
 #include "core/report/report.h"
+#include "passes/clspv_reflection.h"
 #include "passes/opencl/opencl.h"
 #include "passes/passes.h"
 
@@ -44,6 +45,7 @@ static const pass pipeline[] = {
     {"structurize", spvl_structurize, FOR_ALL},
     {"declare-for-vulkan", spvl_declare_for_vulkan, FOR_ALL},
     {"add-variable-pointers", spvl_add_variable_pointers, FOR_ALL},
+    {"clspv-reflection", spvl_clspv_reflection, FOR_KERNELS},
 };
 
 /* The passes that leave self-contained SPIR-V whatever they are given, and so can be run alone. */

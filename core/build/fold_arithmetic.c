@@ -139,6 +139,15 @@ static spvl_id fold_with_constant_on_right(spvl_builder *b, const spvl_inst *ins
     return !folded && inst->op == SpvOpIAdd ? fold_nested_sum(b, inst, spvl_def(b->m, x), constant) : folded;
 }
 
+/* x + c < x tests for a carry. As a test of x alone it is simpler, and Mesa 26 counts a loop that ends so wrongly. */
+static spvl_id fold_carry_test(spvl_builder *b, const spvl_inst *sum, spvl_id x)
+{
+    uint64_t constant = 0;
+    if (sum->op != SpvOpIAdd || spvl_arg(b->m, sum, 0) != x || !spvl_constant_bits(b->m, sum->args[1], &constant))
+        return 0;
+    return spvl_test_constant(b, SpvOpUGreaterThan, x, ~constant);
+}
+
 static spvl_id fold_binary(spvl_builder *b, const spvl_inst *inst)
 {
     spvl_module *m = b->m;
@@ -155,7 +164,7 @@ static spvl_id fold_binary(spvl_builder *b, const spvl_inst *inst)
         return fold_identity(m, inst, y, x_bits, false);
     if (x == y && (is_comparison(op) || op == SpvOpISub) && evaluate(op, 0, 0, width, &result))
         return spvl_constant(m, inst->type, result);
-    return 0;
+    return op == SpvOpULessThan ? fold_carry_test(b, spvl_def(m, x), y) : 0;
 }
 
 static spvl_id fold_unary(spvl_builder *b, const spvl_inst *inst)

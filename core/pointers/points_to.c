@@ -191,6 +191,16 @@ static set operand_sets(const solver *s, const spvl_inst *inst, uint32_t first)
     return all;
 }
 
+/* Pointers from memory are told apart too roughly to convict a local variable, which has lifetime markers besides. */
+static void note_indexing(const solver *s, set base)
+{
+    const spvl_referent *null = spvl_find_referent(base, SPVL_NULL_OBJECT);
+    bool is_from_memory = null && null->step == 1;
+    SPVL_EACH_REFERENT (r, base)
+        if (!is_from_memory || spvl_space_of_object(s->m, &s->result, r->object) == SPVL_SPACE_LOCAL)
+            s->result.objects.at[r->object].is_indexed = true;
+}
+
 static set follow_chain(solver *s, const spvl_inst *chain)
 {
     spvl_offset offset = {0};
@@ -203,6 +213,8 @@ static set follow_chain(solver *s, const spvl_inst *chain)
     /* Adding to null is another way to make a pointer of a number. */
     if (start->op == SpvOpConstantNull && offset.count)
         return spvl_unite(s->arena, s->only[SPVL_NUMBER_OBJECT], spvl_blur(s->arena, operand_sets(s, chain, 1)));
+    if (offset.count)
+        note_indexing(s, base);
     return spvl_shift(s->arena, base, offset.constant, spvl_offset_step(&offset));
 }
 

@@ -3,6 +3,7 @@
 
 #include "core/build/parts.h"
 #include "core/ir/layout.h"
+#include "core/ir/notes.h"
 #include "core/report/report.h"
 #include "core/support/numbers.h"
 
@@ -113,7 +114,10 @@ static void check_declared_size(spvl_module *m, const spvl_inst *access, const s
 {
     const spvl_inst *variable = place->storage->declared;
     int64_t size = spvl_size_of(m, spvl_declared_type(m, place->storage));
-    if (extent <= size || !spvl_is_kernel(m))
+    int64_t shown = spvl_decoration_value(m, variable->id, SpvDecorationMaxByteOffset, 0);
+    spvl_usage *usage = spvl_usage_of(place->storage);
+    usage->extent = SPVL_MAX(usage->extent, shown);
+    if (extent <= SPVL_MAX(size, shown) || !spvl_is_kernel(m))
         return;
     spvl_diagnostic *error = spvl_error(m, "variable-too-small", access,
                                         "%s is indexed at run time in elements of %lld bytes, but has only %lld",

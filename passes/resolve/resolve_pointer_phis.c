@@ -9,7 +9,7 @@
 #include "core/build/simplify.h"
 #include "core/ir/header.h"
 #include "core/ir/layout.h"
-#include "core/pointers/copy.h"
+#include "core/ir/notes.h"
 #include "core/pointers/pool.h"
 #include "core/report/report.h"
 #include "passes/resolve/resolver.h"
@@ -116,6 +116,18 @@ static void share_reached_variables(spvl_resolver *r, const spvl_inst *inst)
     }
 }
 
+/* An access through a pointer from memory may look as if it could go anywhere in the variable. If nothing indexes the
+ * variable, the constant accesses have shown how far that is, which lower-memory can no longer tell. */
+static void declare_true_extents(spvl_resolver *r)
+{
+    SPVL_EACH (i, r->analysis.objects) {
+        const spvl_object *object = &r->analysis.objects.at[i];
+        if (object->root && !object->is_indexed &&
+            object->extent > spvl_size_of(r->m, spvl_pointee(r->m, object->root->type)))
+            spvl_decorate_with(r->m, object->root->id, SpvDecorationMaxByteOffset, (uint32_t)object->extent);
+    }
+}
+
 static bool has_kernel_entry_points(const spvl_module *m)
 {
     const spvl_inst *entry_points = &m->sections[SPVL_ENTRY_POINTS];
@@ -125,6 +137,7 @@ static bool has_kernel_entry_points(const spvl_module *m)
 static void resolve_module(spvl_resolver *r)
 {
     analyse(r);
+    declare_true_extents(r);
     SPVL_EACH_IN_MODULE (inst, r->m)
         share_reached_variables(r, inst);
     spvl_name_objects(r);
