@@ -18,7 +18,7 @@ typedef struct spvl_object {
     spvl_family family;
     uint32_t pool; /* The object that it is to be merged with, or its own number. */
     bool is_pooled;
-    bool is_indexed; /* By an access chain, at run time. */
+    bool is_overrun; /* Indexed at run time, in steps larger than it was declared. */
     bool is_filled_by_host;
 
     /* The object's bytes, in pointer-sized slots that repeat every `slot_count`. */

@@ -192,13 +192,15 @@ static set operand_sets(const solver *s, const spvl_inst *inst, uint32_t first)
 }
 
 /* Pointers from memory are told apart too roughly to convict a local variable, which has lifetime markers besides. */
-static void note_indexing(const solver *s, set base)
+static void note_indexing(const solver *s, set base, int64_t step)
 {
     const spvl_referent *null = spvl_find_referent(base, SPVL_NULL_OBJECT);
     bool is_from_memory = null && null->step == 1;
-    SPVL_EACH_REFERENT (r, base)
-        if (!is_from_memory || spvl_space_of_object(s->m, &s->result, r->object) == SPVL_SPACE_LOCAL)
-            s->result.objects.at[r->object].is_indexed = true;
+    SPVL_EACH_REFERENT (r, base) {
+        spvl_object *object = &s->result.objects.at[r->object];
+        if (object->root && (!is_from_memory || spvl_space_of_object(s->m, &s->result, r->object) == SPVL_SPACE_LOCAL))
+            object->is_overrun |= step > spvl_size_of(s->m, spvl_pointee(s->m, object->root->type));
+    }
 }
 
 static set follow_chain(solver *s, const spvl_inst *chain)
@@ -214,7 +216,7 @@ static set follow_chain(solver *s, const spvl_inst *chain)
     if (start->op == SpvOpConstantNull && offset.count)
         return spvl_unite(s->arena, s->only[SPVL_NUMBER_OBJECT], spvl_blur(s->arena, operand_sets(s, chain, 1)));
     if (offset.count)
-        note_indexing(s, base);
+        note_indexing(s, base, spvl_offset_step(&offset));
     return spvl_shift(s->arena, base, offset.constant, spvl_offset_step(&offset));
 }
 

@@ -65,7 +65,7 @@ static bool can_reach(const spvl_resolver *r, const spvl_inst *access, uint32_t 
         return false;
     /* A variable that is indexed in steps larger than itself was declared too small, which lower-memory reports. */
     if (referent->step)
-        return extent <= object->extent || (object->is_indexed && referent->step >= extent);
+        return extent <= object->extent || (object->is_overrun && referent->step >= extent);
     return referent->residue >= 0 && referent->residue <= object->extent - extent;
 }
 

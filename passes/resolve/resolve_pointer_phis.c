@@ -116,13 +116,13 @@ static void share_reached_variables(spvl_resolver *r, const spvl_inst *inst)
     }
 }
 
-/* An access through a pointer from memory may look as if it could go anywhere in the variable. If nothing indexes the
- * variable, the constant accesses have shown how far that is, which lower-memory can no longer tell. */
+/* An access through a pointer from memory may look as if it could go anywhere in the variable. Unless something
+ * overruns the variable, the constant accesses have shown how far that is, which lower-memory can no longer tell. */
 static void declare_true_extents(spvl_resolver *r)
 {
     SPVL_EACH (i, r->analysis.objects) {
         const spvl_object *object = &r->analysis.objects.at[i];
-        if (object->root && !object->is_indexed &&
+        if (object->root && !object->is_overrun &&
             object->extent > spvl_size_of(r->m, spvl_pointee(r->m, object->root->type)))
             spvl_decorate_with(r->m, object->root->id, SpvDecorationMaxByteOffset, (uint32_t)object->extent);
     }
