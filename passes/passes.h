@@ -4,6 +4,7 @@
 #include "core/ir/module.h"
 
 void spvl_normalize(spvl_module *m);
+void spvl_resolve_indirect_calls(spvl_module *m);
 void spvl_remove_recursion(spvl_module *m);
 void spvl_inline_pointer_functions(spvl_module *m);
 void spvl_scalar_replace_pointers(spvl_module *m);

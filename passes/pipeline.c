@@ -24,6 +24,7 @@ typedef struct pass {
 
 static const pass pipeline[] = {
     {"normalize", spvl_normalize, FOR_ALL},
+    {"resolve-indirect-calls", spvl_resolve_indirect_calls, FOR_ALL},
     {"remove-recursion", spvl_remove_recursion, FOR_ALL},
     {"lower-opencl", spvl_lower_opencl, FOR_KERNELS},
     {"kernel-interface", spvl_kernel_interface, FOR_KERNELS},

@@ -258,6 +258,10 @@ static bool has_operands_of_right_type(const spvl_module *m, const spvl_inst *in
         return values_match_result(m, inst, 0, 2);
     case SpvOpFunctionCall:
         return is_valid_call(m, inst);
+    case SpvOpFunctionPointerCallINTEL:
+        return inst->count > 0 && takes_pointer(m, inst, 0);
+    case SpvOpConstantFunctionPointerINTEL:
+        return spvl_is_pointer(m, inst->type) && spvl_arg_def(m, inst, 0)->op == SpvOpFunction;
     case SpvOpReturn:
         return spvl_op_of(m, inst->block->function->def->type) == SpvOpTypeVoid;
     case SpvOpReturnValue:

@@ -1,0 +1,107 @@
+/* Stopping an invocation whose stack is full, and telling the host.
+ *
+ * Only a fragment shader can end from within a call, so each caller returns in turn. None may go on with the result,
+ * which could be an index or a pointer. */
+#include "passes/recursion/recursion.h"
+
+#include "core/analysis/call_graph.h"
+#include "core/analysis/cfg.h"
+#include "core/analysis/structure.h"
+#include "core/build/control.h"
+#include "core/ir/notes.h"
+#include "core/report/report.h"
+
+enum { FLAG_SIZE = 4 };
+
+/* The lowest descriptor set that no variable is in. */
+static uint32_t free_set(spvl_module *m)
+{
+    bool *is_used = SPVL_NEW(&m->pass_arena, bool, m->ids.count);
+    SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS]) {
+        uint32_t set = spvl_decoration_value(m, global->id, SpvDecorationDescriptorSet, SPVL_NONE);
+        if (set < m->ids.count)
+            is_used[set] = true;
+    }
+    uint32_t set = 0;
+    while (is_used[set])
+        set++;
+    return set;
+}
+
+spvl_overflow spvl_declare_overflow(spvl_module *m)
+{
+    spvl_id word = spvl_uint_type(m, 32), words = spvl_add_global(m, SpvOpTypeRuntimeArray, 0, SPVL_OPERANDS(word))->id;
+    spvl_id block = spvl_add_global(m, SpvOpTypeStruct, 0, SPVL_OPERANDS(words))->id;
+    spvl_set_member_offset(m, block, 0, 0);
+    spvl_decorate(m, block, SpvDecorationBlock);
+    spvl_decorate_with(m, words, SpvDecorationArrayStride, FLAG_SIZE);
+
+    spvl_overflow overflow = {.buffer = spvl_add_global_variable(m, SpvStorageClassStorageBuffer, block, 0)->id};
+    overflow.has_happened = spvl_add_global_variable(m, SpvStorageClassPrivate, word, spvl_u32(m, 0))->id;
+    spvl_set_name(m, overflow.buffer, "stack_overflow");
+    spvl_add_module_buffer(m, overflow.buffer, "stack_overflow", FLAG_SIZE, NULL);
+    if (!spvl_is_kernel(m)) {
+        spvl_undecorate(m, overflow.buffer, SpvDecorationDescriptorSet);
+        SPVL_LAST(m->report->buffers).set = free_set(m);
+        spvl_decorate_with(m, overflow.buffer, SpvDecorationDescriptorSet, SPVL_LAST(m->report->buffers).set);
+    }
+    return overflow;
+}
+
+static void return_anything(spvl_builder *b)
+{
+    spvl_id type = b->before->block->function->def->type;
+    if (spvl_op_of(b->m, type) == SpvOpTypeVoid)
+        spvl_emit(b, SpvOpReturn, 0, NULL, 0);
+    else
+        SPVL_EMIT(b, SpvOpReturnValue, 0, spvl_undef(b->m, type));
+}
+
+void spvl_end_with_overflow(spvl_builder *b, const spvl_overflow *overflow)
+{
+    spvl_module *m = b->m;
+    spvl_id zero = spvl_u32(m, 0), one = spvl_u32(m, 1);
+    spvl_id type = spvl_pointer_type(m, SpvStorageClassStorageBuffer, spvl_uint_type(m, 32));
+    spvl_id flag = SPVL_BUILD(b, SpvOpAccessChain, type, overflow->buffer, zero, zero);
+    SpvScope scope = m->memory_model == SpvMemoryModelVulkan ? SpvScopeQueueFamily : SpvScopeDevice;
+    SPVL_EMIT(b, SpvOpAtomicStore, 0, flag, spvl_u32(m, scope), zero, one);
+    spvl_store(b, overflow->has_happened, one, SPVL_PLAIN_ACCESS);
+    return_anything(b);
+}
+
+static void stop_after(spvl_module *m, const spvl_overflow *overflow, const spvl_inst *call)
+{
+    spvl_builder b = {m, call->next, call->origin};
+    spvl_id has_happened = spvl_load(&b, overflow->has_happened, SPVL_PLAIN_ACCESS);
+    spvl_fork fork = spvl_begin_fork(&b, spvl_test_constant(&b, SpvOpINotEqual, has_happened, 0), 2, NULL);
+    spvl_builder stopping = spvl_fork_arm(&fork, 0);
+    return_anything(&stopping);
+    spvl_remove(fork.arm_ends[0]);
+}
+
+void spvl_stop_after_overflow(spvl_module *m, const spvl_overflow *overflow, spvl_functions sources)
+{
+    spvl_call_graph graph = spvl_build_call_graph(m);
+    bool *may_overflow = SPVL_NEW(&m->pass_arena, bool, graph.count);
+    SPVL_EACH (i, sources)
+        may_overflow[sources.at[i]->index] = true;
+    SPVL_EACH (i, graph.callees_first) {
+        spvl_function *f = graph.callees_first.at[i];
+        const spvl_insts *calls = &spvl_call_node_of(&graph, f)->calls;
+        SPVL_EACH (j, *calls) {
+            if (!may_overflow[spvl_callee(m, calls->at[j])->index])
+                continue;
+            stop_after(m, overflow, calls->at[j]);
+            may_overflow[f->index] = true;
+        }
+        if (!may_overflow[f->index])
+            continue;
+        f->def->args[0] &= ~(uint32_t)(SpvFunctionControlPureMask | SpvFunctionControlConstMask);
+        /* A continue construct may hold a call, but no return. */
+        spvl_order_blocks(m, f);
+        if (spvl_has_merges(f) && !spvl_is_structured(m, f)) {
+            spvl_drop_merges(f);
+            spvl_order_blocks(m, f);
+        }
+    }
+}
