@@ -4,6 +4,8 @@
 #include "core/report/requirements.h"
 #include "core/report/site.h"
 
+enum { MOST_PRINTED_OF_ONE_CODE = 100 };
+
 spvl_check spvl_begin_check(spvl_module *m)
 {
     spvl_report *report = m->report;
@@ -71,6 +73,29 @@ static codes find_obstacles(spvl_module *m, const spvl_check *check)
     return obstacles;
 }
 
+/* A large kernel breaks one rule a hundred thousand times. Returns how many are left to the report. */
+static uint32_t abridge(spvl_module *m)
+{
+    SPVL_VEC(const char *) seen = {0};
+    spvl_ids counts = {0};
+    uint32_t unprinted = 0;
+    SPVL_EACH (i, m->report->diagnostics) {
+        const spvl_diagnostic *diagnostic = m->report->diagnostics.at[i];
+        uint32_t kind = 0;
+        while (kind < seen.count && strcmp(seen.at[kind], diagnostic->code) != 0)
+            kind++;
+        if (kind == seen.count) {
+            SPVL_PUSH(&m->pass_arena, seen, diagnostic->code);
+            SPVL_PUSH(&m->pass_arena, counts, 0);
+        }
+        if (diagnostic->is_mendable && ++counts.at[kind] > MOST_PRINTED_OF_ONE_CODE) {
+            spvl_place_of(diagnostic->site)->is_unprinted = true;
+            unprinted++;
+        }
+    }
+    return unprinted;
+}
+
 static const char *summarize(spvl_module *m, const spvl_check *check, bool is_mended)
 {
     if (!is_mended)
@@ -100,4 +125,8 @@ void spvl_conclude_check(spvl_module *m, const spvl_check *check, bool is_mended
     }
     report->diagnostics.count = kept;
     report->summary = summarize(m, check, is_mended);
+    uint32_t unprinted = abridge(m);
+    if (unprinted)
+        report->summary = spvl_format(&report->arena, "%s; the report lists %u more mendable errors like those above",
+                                      report->summary, unprinted);
 }

@@ -119,6 +119,19 @@ def test_independent_faults_are_each_listed_once(tool):
     ]
 
 
+def test_uses_of_one_pointer_are_one_fault(tool):
+    module = tool.opencl("kernel void k(global uint *global *a) { global uint *p = *a; p[0] = p[1]; }", "clang15-O0")
+    (error,) = tool.refuse(module).report["diagnostics"]
+    assert error["notes"][-1]["message"] == "it is also used here"
+
+
+def test_check_prints_only_the_first_of_very_many(tool):
+    choices = "".join(f"%p{i} = OpSelect %ptr_Function_uint %condition %local_a %local_b\n" for i in range(130))
+    outcome = tool.attempt(tool.write(manual.framed(choices)), "--check")
+    assert (outcome.stderr.count("[pointer-choice]"), len(outcome.errors)) == (100, 130)
+    assert outcome.stderr.endswith("; the report lists 30 more mendable errors like those above\n")
+
+
 def test_check_says_why_a_function_cannot_return_a_pointer_and_what_was_done(tool):
     module = tool.cxx(
         """

@@ -202,7 +202,7 @@ static void add_instructions(spvl_module *m, places all)
 
 static void add_place(spvl_module *m, places *all, const spvl_site *site)
 {
-    if (site->known)
+    if (site->known && !spvl_place_of(site)->is_unprinted)
         SPVL_PUSH(&m->pass_arena, *all, spvl_place_of(site));
 }
 

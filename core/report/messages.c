@@ -1,5 +1,6 @@
 #include "core/report/messages.h"
 
+#include "core/report/site.h"
 #include "core/report/text.h"
 
 #include <stdio.h>
@@ -184,7 +185,8 @@ const char *spvl_format_messages(spvl_report *report, const char *input_name, bo
 {
     printer p = {.arena = &report->arena, .input_name = input_name ? input_name : "<input>", .color = color};
     SPVL_EACH (i, report->diagnostics)
-        put_diagnostic(&p, report->diagnostics.at[i]);
+        if (!spvl_place_of(report->diagnostics.at[i]->site)->is_unprinted)
+            put_diagnostic(&p, report->diagnostics.at[i]);
     if (report->summary) {
         put_heading(&p, &(spvl_site){0}, PLAIN, report->summary);
         put(&p, "\n");

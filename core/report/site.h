@@ -3,10 +3,11 @@
 
 #include "core/ir/module.h"
 
-/* A site with what only means something while the module lasts. Every site that we hand out is part of one. */
+/* A site with what only the library needs to know of it. Every site that we hand out is part of one. */
 typedef struct spvl_place {
     spvl_site site;
     uint32_t origin;
+    bool is_unprinted; /* Of a diagnostic that is one of too many alike: it gets no excerpt and no message. */
 } spvl_place;
 
 static inline spvl_place *spvl_place_of(const spvl_site *site)

@@ -8,7 +8,12 @@
 #include "core/report/report.h"
 #include "core/report/site.h"
 
-enum { MOST_STEPS_SHOWN = 10, EFFORT = 4000000 };
+enum { MOST_STEPS_SHOWN = 10, MOST_USES_SHOWN = 4, EFFORT = 4000000 };
+
+typedef struct told_story {
+    spvl_diagnostic *diagnostic;
+    uint32_t other_uses;
+} told_story;
 
 /* Lists of origins, linked through `next`. */
 typedef struct spvl_flow_index {
@@ -17,6 +22,7 @@ typedef struct spvl_flow_index {
     uint32_t *stores_of;           /* By the type stored, with copies under 0: stores other than to a whole variable. */
     uint32_t *next, *next_of_type; /* By origin. */
     uint32_t *seen_by[2]; /* By origin: the last search to come here, for a story and for a search within one. */
+    told_story *told;     /* By the origin at which the story begins. */
     uint32_t searches;
     int64_t effort_left; /* Shared by all stories, so that thousands of errors cannot take quadratic time. */
 } flow_index;
@@ -67,6 +73,7 @@ static flow_index *index_flow(spvl_module *m)
         *by_id[i] = SPVL_NEW(&m->arena, uint32_t, m->input_bound);
     for (size_t i = 0; i < SPVL_LENGTH(by_origin); i++)
         *by_origin[i] = SPVL_NEW(&m->arena, uint32_t, view->end);
+    index->told = SPVL_NEW(&m->arena, told_story, view->end);
     index->effort_left = EFFORT;
     SPVL_EACH_IN_INPUT (inst, m) {
         if (inst.op == SpvOpStore || spvl_op_is_copy(inst.op))
@@ -283,8 +290,27 @@ static void tell(const search *s, spvl_diagnostic *diagnostic, uint32_t beginnin
     }
 }
 
+/* All uses of one pointer are one fault, so a later use becomes a note on the first. */
+static void tell_once(const search *s, spvl_diagnostic *diagnostic, uint32_t beginning)
+{
+    told_story *told = &s->index->told[s->steps.at[beginning].origin];
+    if (!told->diagnostic) {
+        told->diagnostic = diagnostic;
+        tell(s, diagnostic, beginning);
+        return;
+    }
+    s->m->report->diagnostics.count--;
+    if (++told->other_uses <= MOST_USES_SHOWN)
+        spvl_add_note(s->m, told->diagnostic, SPVL_AT_ORIGIN(spvl_place_of(diagnostic->site)->origin),
+                      told->other_uses < MOST_USES_SHOWN ? "it is also used here"
+                                                         : "it is also used here, and perhaps further on");
+}
+
 void spvl_tell_pointer_story(spvl_module *m, spvl_diagnostic *diagnostic, spvl_id pointer)
 {
+    /* An inlined copy of a fault that is known already is not in the report. */
+    if (!m->report->diagnostics.count || SPVL_LAST(m->report->diagnostics) != diagnostic)
+        return;
     spvl_arena mark = m->scratch;
     search s = start_search(m, false);
     spvl_input_inst use = spvl_input_at(m, spvl_place_of(diagnostic->site)->origin);
@@ -294,6 +320,8 @@ void spvl_tell_pointer_story(spvl_module *m, spvl_diagnostic *diagnostic, spvl_i
         visit_value(&s, m->origins.at[spvl_def(m, pointer)->origin].id);
     if (spvl_op_is_copy(use.op))
         visit_value(&s, use.args[1]);
-    tell(&s, diagnostic, find_beginning(&s));
+    uint32_t beginning = find_beginning(&s);
+    if (beginning != SPVL_NONE)
+        tell_once(&s, diagnostic, beginning);
     spvl_arena_rewind(&m->scratch, mark);
 }
