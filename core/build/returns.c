@@ -141,5 +141,5 @@ void spvl_funnel_returns(spvl_module *m, spvl_function *f)
     wrap_in_loop(&s);
     spvl_arena_rewind(&m->scratch, mark);
     spvl_order_blocks(m, f);
-    spvl_repair_ssa(m, f, s.variables);
+    spvl_repair_ssa(m, f, s.variables, true);
 }

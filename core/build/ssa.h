@@ -10,6 +10,6 @@ void spvl_promote_variables(spvl_module *m, spvl_function *f, spvl_insts variabl
 void spvl_demote_phis(spvl_module *m, spvl_block *block, spvl_insts *variables);
 
 /* After edges were rerouted: carries each value to those of its uses that it no longer dominates.
- * `variables` are promoted along with the ones that this makes, and hold no value from one visit of a block that
- * dominates all their loads and stores to the next. */
-void spvl_repair_ssa(spvl_module *m, spvl_function *f, spvl_insts variables);
+ * `variables`, which are demoted phis or their like, are promoted too. `keeps_iterations` promises that loops still
+ * turn where they are entered, so that only what was carried around a loop before need be now. */
+void spvl_repair_ssa(spvl_module *m, spvl_function *f, spvl_insts variables, bool keeps_iterations);

@@ -111,7 +111,7 @@ static void start_undefined(repairer *r)
     }
 }
 
-void spvl_repair_ssa(spvl_module *m, spvl_function *f, spvl_insts variables)
+void spvl_repair_ssa(spvl_module *m, spvl_function *f, spvl_insts variables, bool keeps_iterations)
 {
     spvl_arena mark = m->scratch;
     repairer r = {.m = m, .f = f, .cfg = spvl_build_cfg(m, f)};
@@ -123,7 +123,8 @@ void spvl_repair_ssa(spvl_module *m, spvl_function *f, spvl_insts variables)
         repair_phis(&r, block);
     SPVL_EACH_BLOCK (block, f)
         repair_block(&r, block);
-    start_undefined(&r);
+    if (keeps_iterations)
+        start_undefined(&r);
     spvl_promote_variables(m, f, r.variables);
     spvl_arena_rewind(&m->scratch, mark);
 }

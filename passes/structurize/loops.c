@@ -128,17 +128,36 @@ static bool can_repeat_without_barrier(finder *s, const spvl_flow_node *loop, sp
     return false;
 }
 
-/* One loop of the source has one back edge, from a block that steps it. LLVM gives fused loops an empty one. */
+static bool is_tested_by(const spvl_module *m, const spvl_block *block, spvl_id value)
+{
+    const spvl_inst *branch = spvl_terminator(block);
+    const spvl_inst *test = branch->op == SpvOpBranchConditional ? spvl_arg_def(m, branch, 0) : spvl_def(m, 0);
+    return test->op >= SpvOpIEqual && test->op <= SpvOpSLessThanEqual &&
+           (spvl_arg(m, test, 0) == value || spvl_arg(m, test, 1) == value);
+}
+
+static bool is_counter(const spvl_module *m, const spvl_inst *phi, const spvl_block *latch)
+{
+    const spvl_inst *next = spvl_arg_def(m, phi, spvl_target_block(m, phi, 1) == latch ? 0 : 2);
+    bool is_arithmetic = (next->op >= SpvOpIAdd && next->op <= SpvOpSDiv) ||
+                         (next->op >= SpvOpShiftRightLogical && next->op <= SpvOpShiftLeftLogical);
+    return is_arithmetic && (spvl_arg(m, next, 0) == phi->id || spvl_arg(m, next, 1) == phi->id) &&
+           (is_tested_by(m, phi->block, phi->id) || is_tested_by(m, latch, next->id) ||
+            is_tested_by(m, latch, phi->id));
+}
+
+/* A loop that steps and tests a counter on every round is one loop of the source, and not two that were fused. The
+ * language then has all invocations meet a barrier in the same round. */
 static bool is_one_source_loop(const finder *s, const spvl_flow_node *loop, const spvl_block *head)
 {
-    const spvl_block *latch = NULL;
-    SPVL_EACH (i, *predecessors_of(s, head)) {
-        const spvl_block *predecessor = predecessors_of(s, head)->at[i];
-        if (node_of(s, predecessor)->loop == loop && latch)
-            return false;
-        latch = node_of(s, predecessor)->loop == loop ? predecessor : latch;
-    }
-    return latch && (spvl_first_non_phi(latch) != spvl_terminator(latch) || predecessors_of(s, latch)->count == 1);
+    const spvl_blocks *predecessors = predecessors_of(s, head);
+    if (predecessors->count != 2)
+        return false;
+    const spvl_block *latch = predecessors->at[node_of(s, predecessors->at[1])->loop == loop];
+    SPVL_EACH_PHI (phi, head)
+        if (is_counter(s->m, phi, latch))
+            return true;
+    return false;
 }
 
 /* Invocations must meet a barrier in the same iteration. Where they might go round a different number of times on the
@@ -161,6 +180,8 @@ static void choose_heads(finder *s, const component *c)
         if (is_entered_from_outside(s, c->loop, c->members.at[i]))
             SPVL_PUSH(&s->m->scratch, *starts, c->members.at[i]);
     uint32_t first_head = must_turn_at_barriers(s, c) ? starts->count : 0;
+    for (spvl_flow_node *loop = c->loop; first_head && loop; loop = loop->loop)
+        loop->turns_at_barriers = true;
     for (uint32_t i = 0; first_head && i < c->members.count; i++)
         if (node_of(s, c->members.at[i])->has_barrier)
             SPVL_PUSH(&s->m->scratch, *starts, spvl_target_block(s->m, spvl_terminator(c->members.at[i]), 0));

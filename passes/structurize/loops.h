@@ -13,7 +13,8 @@ typedef struct spvl_flow_node {
     uint32_t incoming;           /* The edges to it at its level, one from the start of its loop included. */
 
     /* Of a loop. */
-    spvl_blocks starts; /* Where an iteration can begin. */
+    spvl_blocks starts;     /* Where an iteration can begin. */
+    bool turns_at_barriers; /* It, or a loop inside it, has heads that follow barriers instead of being its entries. */
 
     /* Of a block. */
     bool is_head;       /* An edge to it from inside its loop begins the next iteration. */

@@ -69,10 +69,11 @@ static void structurize(spvl_module *m, spvl_function *f, const uint8_t *of_func
     spvl_emit_structured(m, f, nodes, whole, variables.at[0]->id);
     SPVL_RECORD(m, f->def, "structurized", "gave the %u blocks of %s structured control flow", cfg.count,
                 spvl_describe(m, f->def));
+    bool keeps_iterations = !whole->turns_at_barriers;
     spvl_arena_rewind(&m->scratch, mark);
 
     spvl_order_blocks(m, f);
-    spvl_repair_ssa(m, f, variables);
+    spvl_repair_ssa(m, f, variables, keeps_iterations);
     spvl_simplify(m, f);
 }
 
