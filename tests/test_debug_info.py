@@ -105,3 +105,41 @@ def test_debug_information_that_cannot_be_parsed_is_dropped(tool, name):
     outcome = tool.legalize(tool.write(words(stream)))
     assert [item["code"] for item in outcome.report["diagnostics"]] == ["debug-info-dropped"]
     assert tool.run(outcome, [4])[0] == [5]
+
+
+NESTED = """\
+#version 450
+layout(binding = 0) buffer Data { uint words[]; };
+uint total;
+void inner(inout uint x) {
+    if (x > 100u)
+        return;
+    x *= 3u;
+}
+void outer(inout uint y) {
+    for (int i = 0; i < 2; i++)
+        inner(y);
+}
+void main() {
+    uint a = words[0], b = words[1];
+    total = 9u;
+    bool first = a < b;
+    outer(a);
+    words[0] = a ^ total;
+    words[1] = b;
+}
+"""
+
+
+@pytest.mark.parametrize("option", ["-g", "-gVS"])
+def test_nested_calls_through_a_chosen_pointer(tool, option, variable_pointers):
+    text = disassemble(tool.glsl(NESTED, env="vulkan1.1", options=[option]))
+    (condition,) = re.findall(r"(%\w+) = OpULessThan", text)
+    choice = f"%chosen = OpSelect %_ptr_Function_uint {condition} %a %b\n"
+    text = re.sub(r"(%\w+ = OpFunctionCall %void %outer\w+) %\w+\n(.*\n){2}", rf"{choice}\1 %chosen\n", text)
+    text = re.sub(r"(OpFunctionCall %void %inner\w+) %\w+\n(.*\n){2}", r"\1 %y\n", text)
+    outcome = tool.legalize(tool.write(text), variable_pointers)
+    assert (outcome.report["status"], outcome.stderr) == ("legalized", "")
+    assert tool.run(outcome, [2, 5])[0] == [18 ^ 9, 5]
+    assert tool.run(outcome, [50, 40])[0] == [50 ^ 9, 120]
+    assert (lines_of(outcome.text, "OpIMul"), lines_of(outcome.text, "OpBitwiseXor")) == ([7], [18])

@@ -150,6 +150,18 @@ static void repair(spvl_module *m, spvl_inst *inst, void *context)
                             SPVL_OPERANDS(inst->args[0], SPVL_LITERAL(NonSemanticShaderDebugInfo100DebugInfoNone)));
 }
 
+/* glslang 12 marks code that has no line with line 0, which newer validators reject. */
+static void drop_lines_of_zero(spvl_module *m)
+{
+    SPVL_EACH (i, m->origins) {
+        spvl_markers *markers = (spvl_markers *)m->origins.at[i].markers;
+        const spvl_inst *line = markers ? markers->debug_line : NULL;
+        if (line && line->count > SPVL_EXT_FIRST_ARG + 1 &&
+            spvl_constant_equals(m, line->args[SPVL_EXT_FIRST_ARG + 1], 0))
+            markers->debug_line = NULL;
+    }
+}
+
 static const spvl_inst *scope_at(const spvl_module *m, uint32_t origin)
 {
     const spvl_markers *markers = m->origins.at[origin].markers;
@@ -201,6 +213,8 @@ void spvl_repair_debug_info(spvl_module *m)
 {
     visit_set(m, SPVL_EXT_OPENCL_DEBUG, repair, NULL);
     visit_set(m, SPVL_EXT_SHADER_DEBUG, repair, NULL);
-    if (spvl_has_debug_info(m, SPVL_EXT_SHADER_DEBUG))
-        mark_inlined_scopes(m);
+    if (!spvl_has_debug_info(m, SPVL_EXT_SHADER_DEBUG))
+        return;
+    drop_lines_of_zero(m);
+    mark_inlined_scopes(m);
 }
