@@ -11,9 +11,9 @@ SEEDS = range(*map(int, os.environ.get("SPVL_GRAPHS", "0:60").split(":")))
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_results_match_a_direct_walk(tool, seed):
-    blocks = graphs.generate(seed)
+    blocks, answer = graphs.generate(seed)
     outcome = tool.legalize(tool.assemble(graphs.assembly(blocks)))
-    assert tool.run(outcome, [0] * graphs.INVOCATIONS, size=graphs.INVOCATIONS)[0] == graphs.walk(blocks)
+    assert tool.run(outcome, [0] * graphs.INVOCATIONS, size=graphs.INVOCATIONS)[0] == answer
 
 
 def cycle_entries(blocks, block):
@@ -23,7 +23,7 @@ def cycle_entries(blocks, block):
 
 
 def test_the_graphs_include_the_hard_kinds():
-    samples = [graphs.generate(seed) for seed in range(60)]
+    samples = [graphs.generate(seed)[0] for seed in range(60)]
     irreducible = [[block for block in blocks if len(cycle_entries(blocks, block)) > 1] for blocks in samples]
     assert sum(map(bool, irreducible)) >= 20
     assert sum(any(block.kind == "barrier" for block in blocks) for blocks in irreducible) >= 5

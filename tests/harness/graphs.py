@@ -4,10 +4,14 @@ A graph is a row of phases. Within a phase invocations branch on their own data,
 irreducible and have many exits. A phase is left for a barrier block, or by returning, on a choice that depends only
 on the count of barriers passed. So every invocation meets the same barriers in the same order, by different roads.
 A barrier block leads into any blocks of one phase, earlier or later.
+
+OpenCL also requires that invocations meet a barrier in the same iteration of each loop around it. A graph that breaks
+this in a loop with one head and one back edge is drawn again. Other loops have no one count of iterations, and stay.
 """
 
 import random
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 INVOCATIONS = 64  # lavapipe runs eight in lockstep, which would hide a misplaced barrier
@@ -34,6 +38,7 @@ class State:
     fuel: int = FUEL
     rounds: int = 0
     latest: dict[Block, int] = field(default_factory=dict)
+    visits: Counter[Block] = field(default_factory=Counter)
 
 
 def reachable(entry: Block) -> list[Block]:
@@ -106,10 +111,6 @@ class Generator:
         return blocks
 
 
-def generate(seed: int) -> list[Block]:
-    return Generator(seed).graph()
-
-
 def compute(block: Block, state: State) -> None:
     if block.swaps:
         state.x, state.y = state.y, state.x
@@ -117,6 +118,7 @@ def compute(block: Block, state: State) -> None:
         earlier = state.latest[block.reads] if block.reads else 0
         state.x, state.y = ((state.x ^ earlier) * MULTIPLIER + state.y + block.salt) & MASK, state.x
     state.latest[block] = state.x
+    state.visits[block] += 1
     state.fuel -= 1
 
 
@@ -136,8 +138,25 @@ def walk_to_barrier(block: Block, state: State) -> Block:
     return block
 
 
-def walk(blocks: list[Block]) -> list[int]:
-    """What each invocation returns."""
+def heads_of_barrier_loops(blocks: list[Block]) -> list[Block]:
+    """Of loops with one back edge."""
+    parents, dominators = predecessors(blocks), strict_dominators(blocks)
+    heads = []
+    for head in blocks:
+        latches = [parent for parent in parents[head] if parent is head or head in dominators[parent]]
+        body, work = {head}, list(latches)
+        while work:
+            if (block := work.pop()) not in body:
+                body.add(block)
+                work += parents[block]
+        if len(latches) == 1 and any(block.kind == "barrier" for block in body):
+            heads.append(head)
+    return heads
+
+
+def walk(blocks: list[Block]) -> list[int] | None:
+    """What each invocation returns, or None if OpenCL leaves that undefined."""
+    heads = heads_of_barrier_loops(blocks)
     states = [State(index, 1) for index in range(INVOCATIONS)]
     places = [blocks[0]] * INVOCATIONS
     while True:
@@ -145,11 +164,21 @@ def walk(blocks: list[Block]) -> list[int]:
         if all(block.kind == "return" for block in places):
             return [state.x for state in states]
         (barrier,) = set(places)
+        if any(state.visits[head] != states[0].visits[head] for state in states for head in heads):
+            return None
         shared = [state.x for state in states]
         for index, state in enumerate(states):
             state.x = (state.x + shared[(index + barrier.salt) % INVOCATIONS]) & MASK
             state.fuel, state.rounds = FUEL, state.rounds + 1
         places = [choose(barrier, state) for state in states]
+
+
+def generate(seed: int) -> tuple[list[Block], list[int]]:
+    """A graph, and its answer."""
+    generator = Generator(seed)
+    while True:
+        if answer := walk(blocks := generator.graph()):
+            return blocks, answer
 
 
 PROLOGUE = """
