@@ -60,7 +60,7 @@ class Workbench:
     def produce(self, *command: str | Path) -> Path:
         """Runs an outside tool with `-o FILE` added, and returns the file."""
         out = self.path(".spv")
-        done = subprocess.run([*command, "-o", out], capture_output=True, text=True, errors="replace")
+        done = subprocess.run([*command, "-o", out], capture_output=True, text=True, errors="replace", timeout=60)
         if done.returncode:
             raise Failure(Path(command[0]).name, done.stdout + done.stderr)
         return out
