@@ -134,6 +134,9 @@ demo: $(BUILD)/spirv-legalize $(BUILD)/examples/host $(BUILD)/examples/rewrites
 # ---- Tests, benchmarks and linters ----
 
 CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/spvl-conformance
+FUZZ_FLAGS ?= -max_total_time=300
+FUZZ_CFLAGS = -O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-coverage=trace-cmp \
+    -fno-sanitize-recover=all
 CONFORM = SPVL_BUILD=$(BUILD) $(PYTHON) tests/conform
 
 $(BUILD)/vkrun: $(wildcard tests/vkrun*.c tests/vkrun*.h)
@@ -142,6 +145,8 @@ $(BUILD)/vkrun: $(wildcard tests/vkrun*.c tests/vkrun*.h)
 
 $(UNIT_TESTS): %: %.o $(BUILD)/libspvlegalize.a
 	$(LINK) $^ $(LIBS) -lcmocka -pthread -o $@
+
+$(BUILD)/tests/unit/out_of_memory: override LDFLAGS += -Wl,--wrap=malloc,--wrap=free,--wrap=realloc,--wrap=strdup
 
 harness: $(BUILD)/spirv-legalize $(BUILD)/vkrun
 
@@ -154,6 +159,22 @@ conformance: harness
 	$(CONFORM) shader cxx beyond csmith --flags=--variable-pointers=never
 	$(CONFORM) shader cxx beyond csmith piglit builtins apps
 
+# A fuzzer is built where CFLAGS has the sanitizers and libFuzzer's coverage; the mutator must not add to that coverage.
+$(BUILD)/tests/fuzz/mutator.o: override CFLAGS = -O2
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/target.o $(BUILD)/tests/fuzz/mutator.o $(BUILD)/libspvlegalize.a
+	$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
+
+fuzz:
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(BUILD)/fuzz/fuzzer
+	PYTHONPATH=tests $(PYTHON) tests/fuzz/seed.py $(BUILD)/fuzz/corpus
+	$(BUILD)/fuzz/fuzzer -max_len=12288 -timeout=25 $(FUZZ_FLAGS) -artifact_prefix=$(BUILD)/fuzz/ \
+	    $(BUILD)/fuzz/corpus $(wildcard testdata/findings)
+
+coverage:
+	rm -f $(LIB_SOURCES:%.c=$(BUILD)/coverage/%.gcda)
+	$(MAKE) test BUILD=$(BUILD)/coverage CC=gcc CFLAGS='-O0 --coverage' PYTEST_FLAGS=--ignore=tests/test_install.py
+	gcov --no-output $(LIB_SOURCES:%.c=$(BUILD)/coverage/%.o) | grep -v '^$$' | paste - -
+
 $(BUILD)/bench/measure: %: %.o
 	$(LINK) $^ -o $@
 
@@ -164,7 +185,7 @@ bench: harness $(BUILD)/bench/measure $(BUILD)/bench/library
 	tests/setup
 	SPVL_BUILD=$(BUILD) SPVL_TOOLSET=current PYTHONPATH=tests $(PYTHON) -m bench $(BENCH_FLAGS)
 
-C_FILES = $(LIB_SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(wildcard tests/*.c bench/*.c examples/*.c)
+C_FILES = $(LIB_SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(wildcard tests/*.c tests/fuzz/*.c bench/*.c examples/*.c)
 HEADERS = $(wildcard include/*.h api/*.h cli/*.h core/*/*.h passes/*.h passes/*/*.h tests/*.h)
 
 # The object stands for the file, its headers and whatever is generated for it.
@@ -181,7 +202,7 @@ lint: $(C_FILES:%.c=$(BUILD)/%.tidy) | $(CACHE)/lint
 	$(CACHE)/lint/bin/ruff check --quiet
 	$(CACHE)/lint/bin/mypy
 
-.PHONY: all clean install uninstall dist deb demo harness test conformance bench lint
+.PHONY: all clean install uninstall dist deb demo harness test conformance fuzz coverage bench lint
 .DELETE_ON_ERROR:
 .SECONDARY:
 -include $(C_FILES:%.c=$(BUILD)/%.d)

@@ -1,7 +1,20 @@
+import re
+from fnmatch import fnmatch
+
 import pytest
 
-from harness import frontends
+from harness import frontends, paths
 from harness.workbench import Workbench
+
+
+def pytest_collection_modifyitems(items):
+    """Debian's lavapipe miscompiles some valid loops. With the current one, these tests must pass like any other."""
+    if not paths.DRIVER.is_relative_to(paths.PREFIXES["debian"]):
+        return
+    patterns = re.findall(r"^[^#\s]+", (paths.TESTDATA / "debian_driver_faults.txt").read_text(), re.M)
+    for item in items:
+        if any(fnmatch(item.nodeid, f"*{pattern}*") for pattern in patterns):
+            item.add_marker(pytest.mark.xfail(reason="a fault of Debian's lavapipe"))
 
 
 @pytest.fixture

@@ -47,7 +47,7 @@ def test_single_passes_interleave_with_spirv_opt_in_any_order(tool, item):
 
 
 def test_in_the_middle_of_a_pipe(tool):
-    item, out = named("shader/linked_list.asm"), tool.path(".spv")
+    item, out = named("shader/ping_pong.asm"), tool.path(".spv")
     stages = [
         [TOOLS / "spirv-as", "--target-env", "spv1.3", item.case.source, "-o", "-"],
         [TOOLS / "spirv-opt", "--skip-validation", "--strip-debug", "-", "-o", "-"],
@@ -68,7 +68,7 @@ def test_after_spirv_link(tool):
     assert tool.run(outcome, [3, 5])[0] == [3, 15]
 
 
-@each([named("shader/this_chain.asm"), named("shader/select_two_buffers.asm"), named("cxx/span_range_for.clang22-O0")])
+@each([named("shader/this_chain.asm"), named("shader/select_two_buffers.asm"), named("cxx/swap_through_references.clang22-O0")])
 def test_spirv_cross_turns_our_output_into_glsl_that_is_right(tool, item):
     outcome = tool.legalize(item.require_module(), "--variable-pointers=never")
     glsl = subprocess.run(["spirv-cross", "-V", outcome.output], capture_output=True, text=True, check=True).stdout

@@ -106,11 +106,18 @@ def bind_arguments(job: Job, run: Run, entry: Json) -> None:
         job.lines.append(f"push {padded(bytes(push)).hex()}")
 
 
+def write_links(job: Job, run: Run) -> None:
+    for index, argument in run.arguments.items():
+        for link in argument.links:
+            job.lines.append(f"link {job.keys.index(index)} {link.at} {job.keys.index(link.argument)} {link.offset}")
+
+
 def plan(run: Run, report: Json) -> Job:
     entries = report["entry_points"]
     entry = {entry["name"]: entry for entry in entries}[run.entry] if run.entry else entries[0]
     job = Job()
     bind_arguments(job, run, entry)
+    write_links(job, run)
     for buffer in report.get("buffers", []):
         data = bytes.fromhex(buffer.get("data", "")).ljust(buffer["size"], b"\0")
         job.add_buffer(buffer["role"], f"buffer {buffer['set']} {buffer['binding']} {STORAGE_BUFFER}", data)

@@ -44,10 +44,28 @@ class SameAs:
 
 
 @dataclass
+class Link:
+    """The device address of byte `offset` of another argument, to be written at byte `at`."""
+
+    at: int
+    argument: int
+    offset: int = 0
+
+
+@dataclass
+class Linked:
+    """A buffer argument, passed by address, in which the host has written pointers."""
+
+    data: bytes
+    links: list[Link]
+
+
+@dataclass
 class Argument:
     data: bytes
     check: Check | None = None
     handle: Image | Sampler | SameAs | None = None
+    links: list[Link] = field(default_factory=list)
 
 
 @dataclass

@@ -9,10 +9,10 @@ from typing import Any
 
 from . import device, frontends, judge
 from .judge import Outcome
-from .model import Argument, Case, Failure, Image, Run, SameAs, Sampler, unpack_words, words
+from .model import Argument, Case, Failure, Image, Linked, Run, SameAs, Sampler, unpack_words, words
 from .paths import LEGALIZE, TOOLS
 
-Handle = Image | Sampler | SameAs
+Handle = Image | Sampler | SameAs | Linked
 Value = bytes | int | float | list[int] | list[float]
 
 
@@ -28,6 +28,8 @@ def encode(value: Value) -> bytes:
 
 
 def argument(value: Value | Handle) -> Argument:
+    if isinstance(value, Linked):
+        return Argument(value.data, links=value.links)
     return Argument(b"", handle=value) if isinstance(value, Handle) else Argument(encode(value))
 
 
