@@ -65,6 +65,18 @@ def test_sub_groups(tool, frontend):
     assert unpack("int", after[0]) == [g[n % 2] + 1000 * (n == 0) for n, g in enumerate(groups) for _ in g]
 
 
+def test_sub_group_extensions(tool):
+    source = """kernel void k(global uint *x, global uint8 *wide) {
+        uint i = get_sub_group_local_id();
+        wide[i] = sub_group_broadcast(wide[i], x[0] + 1);
+        x[i] = sub_group_shuffle_xor(i, 1) + 10 * sub_group_non_uniform_reduce_or(1u << i) +
+               1000 * sub_group_ballot(i > 1).x + 100000 * sub_group_non_uniform_broadcast(i, x[0] + 2);
+    }"""
+    outcome = tool.legalize(tool.opencl(source, "clang15-O2"))
+    after = tool.run(outcome, [0] * 4, list(range(32)), size=4, strict=True)
+    assert (after[0], after[1]) == ([212150 + (i ^ 1) for i in range(4)], list(range(8, 16)) * 4)
+
+
 def test_sub_groups_need_vulkan_1_1(tool):
     assert "unsupported" in tool.refuse(tool.opencl(SUBGROUPS), "--target-env=vulkan1.0").errors
 

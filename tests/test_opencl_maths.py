@@ -105,16 +105,14 @@ def rows(real, arity, count=1500):
 
 
 def is_close(real, got, wanted, bound):
-    """Subnormal results may be flushed."""
+    """Subnormal results may be flushed, or rounded twice."""
     if math.isnan(wanted) or math.isnan(got):
         return math.isnan(wanted) and math.isnan(got)
     if wanted == 0 or math.isinf(real.round(wanted)):
         return repr(got) == repr(real.round(wanted))
-    return (
-        got == real.round(wanted)
-        or abs(got - wanted) <= bound * real.ulp(wanted)
-        or (got == 0 and abs(wanted) < real.smallest)
-    )
+    if abs(wanted) < real.smallest:
+        return got == 0 or abs(got - wanted) <= max(bound, 1) * real.ulp(wanted)
+    return abs(got - wanted) <= bound * real.ulp(wanted)
 
 
 def misses(tool, kind, expression, reference, bound, inputs, flags=()):
@@ -169,9 +167,9 @@ def test_nextafter_steps_through_zero_and_infinity(tool):
 
 
 def test_arithmetic_is_not_rearranged(tool, frontend):
-    results = [("float", "(x + y) - y"), ("float", "x - x"), ("float", "x * 0.0f")]
-    got = evaluate(tool, results, [("float", [1, math.inf, -2]), ("float", [1e20, 1, 1])], frontend)
-    assert repr(got) == repr([[0.0, math.inf, -2.0], [0.0, math.nan, 0.0], [0.0, math.nan, -0.0]])
+    results = [("float", "(x + y) - y"), ("float", "x - x"), ("float", "x * y / y")]
+    got = evaluate(tool, results, [("float", [1, math.inf, 2.0**100]), ("float", [1e20, 1, 2.0**70])], frontend)
+    assert repr(got) == repr([[0.0, math.inf, 2.0**100], [0.0, math.nan, 0.0], [1.0, math.inf, math.inf]])
 
 
 def test_lengths_neither_overflow_nor_vanish(tool, frontend):
@@ -182,6 +180,31 @@ def test_lengths_neither_overflow_nor_vanish(tool, frontend):
     ]
     got = evaluate(tool, [("float", e) for e in expressions], [("float", [1, 2.0**100, 2.0**-100])], frontend)
     assert got == [pytest.approx([5, 5, 5])] * 4
+
+
+@pytest.mark.parametrize("family", ["half", "native"])
+def test_reduced_precision_families(tool, family):
+    names = "cos exp exp2 exp10 log log2 log10 sin sqrt tan"
+    cases = {f"{name}(x)": libm(name)(0.75) for name in names.split()}
+    cases |= {"recip(x)": 1 / 0.75, "rsqrt(x)": 0.75**-0.5, "divide(x, y)": 0.25, "powr(x, y)": 0.75**3}
+    got = evaluate(tool, [("float", f"{family}_{text}") for text in cases], [("float", [0.75]), ("float", [3])])
+    assert [value for (value,) in got] == pytest.approx(list(cases.values()), abs=1e-3)
+
+
+def test_wide_vectors_and_second_results(tool, frontend):
+    source = """kernel void k(global float8 *x, global int8 *n) {
+        local float8 whole;
+        float8 v = x[0];
+        x[1] = remquo(v, (float8)2, n + 1);
+        x[2] = fract(v, &whole);
+        x[3] = select(whole, ldexp(v, n[0]), n[0] - 2);
+        x[4] = shuffle2(v.lo, fmax(v.hi, 6.0f), as_uint8(n[0]) * 3);
+    }"""
+    v = [i + 0.25 for i in range(8)]
+    after = tool.run(tool.legalize(tool.opencl(source, frontend)), v * 5, list(range(8)) * 2)
+    assert after[0][8:24] == [0.25, -0.75] * 4 + [0.25] * 8
+    assert after[0][24:] == [0.25, 2.5, 2, 3, 4, 5, 6, 7, 0.25, 3.25, 6.25, 1.25, 6, 7.25, 2.25, 6]
+    assert after[1][8:] == [0, 1, 1, 2, 2, 3, 3, 4]
 
 
 SOURCE = "kernel void k(global float *x) { x[0] = sin(x[0]) + pow(x[1], x[2]) + log10(x[3]); }"

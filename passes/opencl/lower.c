@@ -75,6 +75,8 @@ static const char *missing_feature(SpvOp op)
         return "device-side enqueue";
     if (op == SpvOpNamedBarrierInitialize || op == SpvOpMemoryNamedBarrier)
         return "named barriers";
+    if (op >= SpvOpGroupIMulKHR && op <= SpvOpGroupLogicalXorKHR)
+        return "cl_khr_work_group_uniform_arithmetic";
     if (op >= SpvOpSubgroupShuffleINTEL && op != SpvOpFunctionPointerCallINTEL && strstr(spvOpcodeString(op), "INTEL"))
         return "Intel's OpenCL extensions";
     return NULL;
