@@ -164,6 +164,8 @@ static void check_pointer_operand(spvl_checker *c, spvl_inst *inst)
         spvl_violate(c, "pointer-cast", inst, "%s turns a logical pointer into a number", spvl_op_name(m, op));
     else if (is_access && spvl_accessed_type(m, inst, 0) != spvl_pointee(m, type))
         spvl_violate(c, "pointer-cast", inst, "%s has another type than its pointer points at", spvl_op_name(m, op));
+    else if (op == SpvOpStore && spvl_holds(m, spvl_pointee(m, type), SPVL_HOLDS_HANDLE))
+        spvl_violate(c, "handle-choice", inst, "OpStore puts an image or sampler in a variable");
     else if (spvl_op_is_atomic(op) && spvl_space_of(spvl_storage_class(m, type)) == SPVL_SPACE_PRIVATE)
         spvl_violate(c, "private-atomic", inst, "%s works on an invocation's own memory", spvl_op_name(m, op));
     else if (op == SpvOpArrayLength && is_variable_pointer(spvl_trace_pointer(m, inst->args[0], &offset)))

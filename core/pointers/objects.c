@@ -54,7 +54,7 @@ spvl_object spvl_make_object(spvl_module *m, spvl_inst *root, uint32_t number)
     if (!root)
         return object;
     SpvStorageClass storage = spvl_storage_class(m, root->type);
-    object.extent = spvl_size_of(m, spvl_pointee(m, root->type));
+    object.extent = root->op == SpvOpFunctionParameter ? SPVL_UNSIZED : spvl_size_of(m, spvl_pointee(m, root->type));
     object.family = family_of(m, root);
     object.is_filled_by_host = spvl_space_of(storage) == SPVL_SPACE_GLOBAL &&
                                storage != SpvStorageClassCrossWorkgroup && storage != SpvStorageClassUniformConstant;

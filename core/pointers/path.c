@@ -169,8 +169,9 @@ spvl_id spvl_build_pointer(spvl_builder *b, spvl_id root, const spvl_offset *off
 {
     spvl_module *m = b->m;
     spvl_path path = {.type = spvl_pointee(m, spvl_type_of(m, root)), .rest = *offset}, trial = path;
-    spvl_fit fit = spvl_follow_path(&(spvl_builder){.m = m}, &trial, pointee);
-    if (fit == SPVL_FIT_EXACT && !trial.needed_division)
+    /* In a kernel the root's type may describe only the start of the object. */
+    if (!spvl_is_kernel(m) && spvl_follow_path(&(spvl_builder){.m = m}, &trial, pointee) == SPVL_FIT_EXACT &&
+        !trial.needed_division)
         spvl_follow_path(b, &path, pointee);
     spvl_id pointer = spvl_build_chain(b, root, &path, path.type);
     for (uint32_t i = 0; i < path.rest.count; i++)

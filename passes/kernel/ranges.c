@@ -30,7 +30,16 @@ static spvl_range range_of(const spvl_module *m, const spvl_ranges *ranges, spvl
     const spvl_range *known = SPVL_GET(ranges->of, spvl_resolve(m, id));
     if (spvl_constant_signed(m, id, &constant))
         return (spvl_range){constant, constant};
-    return known ? *known : signed_range(SPVL_MAX(spvl_width(m, spvl_type_of(m, id)), 1));
+    if (known)
+        return *known;
+    /* A loop's limit may be widened inside the loop, and so not have been visited yet. */
+    const spvl_inst *def = spvl_def(m, id);
+    uint32_t width = SPVL_MAX(spvl_width(m, def->type), 1);
+    uint32_t from =
+        def->op == SpvOpUConvert || def->op == SpvOpSConvert ? spvl_width(m, spvl_arg_type(m, def, 0)) : width;
+    if (from < width && def->op == SpvOpUConvert)
+        return (spvl_range){0, ((int64_t)1 << from) - 1};
+    return signed_range(SPVL_MIN(from, width));
 }
 
 static spvl_range operand_range(const ranger *r, const spvl_inst *inst, uint32_t operand)
@@ -164,6 +173,14 @@ static bool starts_below(const ranger *r, spvl_range start, spvl_id limit, const
            (guard.op == SpvOpINotEqual && other.low == 0 && other.high == 0);
 }
 
+/* LLVM likes to count a loop's rounds down to zero. */
+static bool counts_down_to_zero(const ranger *r, const spvl_inst *phi, uint32_t back, spvl_range step, condition guard)
+{
+    return step.low == -1 && step.high == -1 && guard.op == SpvOpINotEqual &&
+           spvl_constant_equals(r->m, guard.limit, 0) &&
+           starts_below(r, (spvl_range){0, 0}, phi->args[2 - back], spvl_target_block(r->m, phi, 3 - back), phi->block);
+}
+
 /* A counter that goes up from `start`, and goes round again only while it is below a limit. */
 static spvl_range counter_range(const ranger *r, const spvl_inst *phi, uint32_t back)
 {
@@ -175,6 +192,8 @@ static spvl_range counter_range(const ranger *r, const spvl_inst *phi, uint32_t 
     spvl_range start = operand_range(r, phi, 2 - back), step = operand_range(r, next, spvl_arg(m, next, 0) == phi->id);
     condition guard;
     bool tests_next = find_guard(r, next, latch, phi->block, &guard);
+    if (tests_next && counts_down_to_zero(r, phi, back, step, guard))
+        return (spvl_range){1, start.high};
     if ((!tests_next && !find_guard(r, phi, latch, phi->block, &guard)) || step.low < 0 || step.high >= HUGE_VALUE)
         return anything;
     spvl_range limit = range_of(m, r->ranges, guard.limit);
@@ -209,10 +228,7 @@ static spvl_range compute_range(const ranger *r, const spvl_inst *inst)
     spvl_range given = inst->op == SpvOpUConvert || inst->op == SpvOpSConvert ? operand_range(r, inst, 0) : anything;
     switch (inst->op) {
     case SpvOpUConvert:
-        return given.low >= 0 ? given
-               : spvl_width(r->m, spvl_arg_type(r->m, inst, 0)) < 64
-                   ? (spvl_range){0, ((int64_t)1 << spvl_width(r->m, spvl_arg_type(r->m, inst, 0))) - 1}
-                   : anything;
+        return given.low >= 0 ? given : range_of(r->m, r->ranges, inst->id);
     case SpvOpSConvert:
         return given;
     case SpvOpSelect:

@@ -142,7 +142,8 @@ static void rewrite(spvl_resolver *r, spvl_inst *inst)
     spvl_module *m = r->m;
     const spvl_split *first = inst->count && spvl_id_flags(inst)[0] ? spvl_split_of(r, inst->args[0]) : NULL;
     bool gives_pointer = spvl_is_logical_pointer(m, inst->type);
-    if (inst->op == SpvOpPhi || spvl_is_debug_inst(m, inst) || spvl_resolve_comparison(r, inst))
+    bool reads_carrier = inst->op == SpvOpCopyObject && first && !gives_pointer;
+    if (inst->op == SpvOpPhi || reads_carrier || spvl_is_debug_inst(m, inst) || spvl_resolve_comparison(r, inst))
         return;
     if (inst->op == SpvOpFunctionCall) {
         rewrite_call(r, inst);

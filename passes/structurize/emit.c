@@ -11,6 +11,8 @@ typedef struct level {
     spvl_flow_node *loop;
     spvl_block *merge;
     node_list exits; /* The target of each edge that leaves the loop. */
+    uint32_t depth;  /* Of its body. */
+    bool has_pending_exit;
 } level;
 
 typedef struct emitter {
@@ -21,12 +23,14 @@ typedef struct emitter {
     spvl_builder at; /* The end of the block being filled. */
     level *level;
     uint32_t pending, clock, depth;
-    node_list ready; /* Nodes whose incoming edges have all been taken. */
+    uint32_t doubts;      /* The open constructs that only some invocations may have entered. */
+    bool is_at_loop_test; /* Whether the branch at hand starts or ends a round of the loop. */
+    node_list ready;      /* Nodes whose incoming edges have all been taken. */
 } emitter;
 
 /* A construct's stretch of the emitter's counts. */
 typedef struct region {
-    uint32_t pending, clock, ready;
+    uint32_t pending, clock, ready, doubts;
 } region;
 
 static void emit_node(emitter *e, spvl_flow_node *node);
@@ -82,29 +86,39 @@ static void arrive(emitter *e, spvl_flow_node *target)
     e->pending++;
 }
 
+/* Invocations that break at different points would pass a later barrier by, some idle and some not at all, which
+ * drivers get wrong. So in a loop with a barrier only the loop's own test breaks, and other exits wait for the end. */
+static bool is_break(const emitter *e, const spvl_flow_node *target)
+{
+    return is_exit(e, target) && (!e->level->loop->has_barrier || (e->is_at_loop_test && e->depth == e->level->depth));
+}
+
 /* Accounts for an edge. One back to a head stays pending to the end of the loop's body. */
 static void count_edge(emitter *e, spvl_flow_node *target)
 {
-    if (is_exit(e, target))
+    if (is_exit(e, target)) {
         SPVL_PUSH(&e->m->scratch, e->level->exits, target);
-    else if (is_back_edge(e, target))
+        e->level->has_pending_exit |= !is_break(e, target);
+        e->pending += !is_break(e, target);
+    } else if (is_back_edge(e, target)) {
         e->pending++;
-    else
+    } else {
         arrive(e, target);
+    }
 }
 
 static void take_edge(emitter *e, spvl_flow_node *target)
 {
     set_next(e, target);
     count_edge(e, target);
-    if (is_exit(e, target))
+    if (is_break(e, target))
         branch_and_move(e, e->level->merge, new_block(e));
 }
 
 static region open_region(emitter *e)
 {
     e->depth++;
-    return (region){e->pending, e->clock, e->ready.count};
+    return (region){e->pending, e->clock, e->ready.count, e->doubts++};
 }
 
 static void emit_ready_nodes(emitter *e, region r);
@@ -114,6 +128,7 @@ static void close_region(emitter *e, region r)
     if (e->depth < DEEPEST_NESTING)
         emit_ready_nodes(e, r);
     e->depth--;
+    e->doubts = r.doubts;
 }
 
 /* Ends the block with a two-way branch. A NULL side goes straight to the merge block, which is returned. */
@@ -136,12 +151,18 @@ static void emit_guarded(emitter *e, spvl_flow_node *node)
     branch_and_move(e, merge, merge);
 }
 
-/* A node that an edge from before the region also leads to is left for a region further out. */
+/* All invocations reach a barrier or none does, so one test before it is uniform, but a test around that one need not
+ * be. Drivers that run the untaken side of a branch with no invocation active then lose count of barriers. */
+static bool belongs_further_out(const emitter *e, region r, const spvl_flow_node *node)
+{
+    bool needs_guard = e->pending - node->incoming > r.pending;
+    return node->first_arrival < r.clock || (node->has_barrier && e->doubts + needs_guard > 1);
+}
 static void emit_ready_nodes(emitter *e, region r)
 {
     for (uint32_t left = r.ready; e->ready.count > left;) {
         spvl_flow_node *node = SPVL_POP(e->ready);
-        if (node->first_arrival < r.clock) {
+        if (belongs_further_out(e, r, node)) {
             e->ready.at[e->ready.count++] = e->ready.at[left];
             e->ready.at[left++] = node;
             continue;
@@ -171,7 +192,7 @@ static bool fits_in_arm(const emitter *e, spvl_flow_node *target)
 
 static bool never_rejoins(const emitter *e, spvl_flow_node *target)
 {
-    if (!fits_in_arm(e, target) || target->loop != e->level->loop)
+    if (!fits_in_arm(e, target) || target->loop != e->level->loop || e->level->loop->has_barrier || target->has_barrier)
         return false;
     const spvl_inst *terminator = spvl_terminator(target->block);
     return terminator->op == SpvOpBranch ? is_exit(e, &e->nodes[spvl_target_block(e->m, terminator, 0)->index])
@@ -190,7 +211,7 @@ static void emit_conditional_break(emitter *e, spvl_id condition, bool breaks_if
 /* A side that leaves goes in an arm of its own, and the other follows it, so that early exits do not nest. */
 static bool emit_early_exit(emitter *e, spvl_id condition, spvl_flow_node **targets, int side)
 {
-    if (is_exit(e, targets[side])) {
+    if (is_break(e, targets[side])) {
         set_next(e, targets[side]);
         count_edge(e, targets[side]);
         emit_conditional_break(e, condition, side == 0);
@@ -267,6 +288,8 @@ static void emit_block(emitter *e, spvl_block *block)
         bool is_conditional = branch->op == SpvOpBranchConditional;
         spvl_flow_node *targets[] = {&e->nodes[spvl_target_block(e->m, branch, is_conditional ? 1 : 0)->index],
                                      &e->nodes[spvl_target_block(e->m, branch, is_conditional ? 2 : 0)->index]};
+        e->is_at_loop_test =
+            e->nodes[block->index].is_head || is_back_edge(e, targets[0]) || is_back_edge(e, targets[1]);
         if (targets[0] == targets[1])
             take_edge(e, targets[0]);
         else
@@ -279,11 +302,16 @@ static void emit_level(emitter *e, level *inner)
     level *outer = e->level;
     e->level = inner;
     region body = open_region(e);
+    inner->depth = e->depth;
+    e->doubts = 0;
     SPVL_EACH (i, inner->loop->starts)
         arrive(e, &e->nodes[inner->loop->starts.at[i]->index]);
     emit_ready_nodes(e, body);
+    if (inner->has_pending_exit)
+        emit_conditional_break(e, next_is_in(e, inner->loop), false);
     e->depth--;
     e->pending = body.pending;
+    e->doubts = body.doubts;
     e->level = outer;
 }
 
@@ -291,8 +319,9 @@ static void emit_level(emitter *e, level *inner)
 static void pass_on_exits(emitter *e, const node_list *exits)
 {
     uint32_t leaving = 0;
+    e->is_at_loop_test = false;
     SPVL_EACH (i, *exits) {
-        leaving += is_exit(e, exits->at[i]);
+        leaving += is_break(e, exits->at[i]);
         count_edge(e, exits->at[i]);
     }
     if (leaving && leaving == exits->count)
@@ -316,6 +345,8 @@ static void emit_loop(emitter *e, spvl_flow_node *loop)
 
 static void emit_node(emitter *e, spvl_flow_node *node)
 {
+    if (node->has_barrier)
+        e->doubts = 0;
     if (node->block)
         emit_block(e, node->block);
     else

@@ -164,11 +164,10 @@ static bool is_one_source_loop(const finder *s, const spvl_flow_node *loop, cons
  * way to it, iterations end at the barriers instead, and the cycles that cross none become inner loops. */
 static bool must_turn_at_barriers(finder *s, const component *c)
 {
-    bool has_barrier = false;
     SPVL_EACH (i, c->members)
-        has_barrier |= node_of(s, c->members.at[i])->has_barrier;
-    if (!has_barrier || c->loop->starts.count > 1)
-        return has_barrier;
+        c->loop->has_barrier |= node_of(s, c->members.at[i])->has_barrier;
+    if (!c->loop->has_barrier || c->loop->starts.count > 1)
+        return c->loop->has_barrier;
     spvl_block *head = c->loop->starts.at[0];
     return !is_one_source_loop(s, c->loop, head) && can_repeat_without_barrier(s, c->loop, head);
 }

@@ -12,13 +12,16 @@ typedef struct spvl_flow_node {
     uint32_t first, last;        /* Blocks are numbered so that a loop's are a range. */
     uint32_t incoming;           /* The edges to it at its level, one from the start of its loop included. */
 
+    /* The caller sets this for a block that ends with a barrier, and has a successor of its own. */
+    bool has_barrier;
+
     /* Of a loop. */
     spvl_blocks starts;     /* Where an iteration can begin. */
     bool turns_at_barriers; /* It, or a loop inside it, has heads that follow barriers instead of being its entries. */
 
     /* Of a block. */
-    bool is_head;       /* An edge to it from inside its loop begins the next iteration. */
-    bool has_barrier;   /* Set by the caller, for a block that ends with one and has a successor of its own. */
+    bool is_head; /* An edge to it from inside its loop begins the next iteration. */
+
     bool is_collective; /* Set by the caller, if it matters which invocations run the block together. */
 
     /* For the caller. */
