@@ -2,10 +2,13 @@
  */
 #include "passes/resolve/resolver.h"
 
+#include "core/build/control.h"
 #include "core/build/parts.h"
 #include "core/ir/layout.h"
 #include "core/report/report.h"
 #include "core/support/numbers.h"
+
+enum { NULL_PAGE_SIZE = 4096 };
 
 typedef struct device_access {
     spvl_builder *b;
@@ -52,7 +55,23 @@ static spvl_id transfer(const device_access *a, int64_t offset, spvl_id type, sp
     return value ? 0 : count ? spvl_join_parts(a->b, type, parts) : spvl_undef(m, type);
 }
 
-spvl_id spvl_access_device(spvl_builder *b, const spvl_inst *access, spvl_id address)
+/* After the last invocation has left a loop, lavapipe 26 still runs the rest of that turn, and does a load whose
+ * address is the same for all. At the end of a list that would crash the host. It also runs both arms of a short
+ * branch, so each side of null gets a test of its own. */
+static spvl_id load_unless_null(const device_access *a, spvl_id type)
+{
+    spvl_id is_above = spvl_test_constant(a->b, SpvOpUGreaterThanEqual, a->address, NULL_PAGE_SIZE);
+    spvl_fork outer = spvl_begin_fork(a->b, is_above, 2, NULL);
+    spvl_builder above = spvl_fork_arm(&outer, 0);
+    spvl_id is_below = spvl_test_constant(&above, SpvOpULessThan, a->address, -(uint64_t)NULL_PAGE_SIZE);
+    spvl_fork inner = spvl_begin_fork(&above, is_below, 2, NULL);
+    spvl_builder between = spvl_fork_arm(&inner, 0);
+    inner.results[0] = transfer(&(device_access){&between, a->address, a->operands}, 0, type, 0);
+    outer.results[0] = spvl_end_fork(&inner, type);
+    return spvl_end_fork(&outer, type);
+}
+
+spvl_id spvl_access_device(spvl_builder *b, const spvl_inst *access, spvl_id address, bool may_be_null)
 {
     spvl_module *m = b->m;
     device_access a = {b, address, spvl_memory_access_of(m, access, 0)};
@@ -70,5 +89,7 @@ spvl_id spvl_access_device(spvl_builder *b, const spvl_inst *access, spvl_id add
     }
     if (!a.operands.alignment)
         a.operands.alignment = spvl_layout_of(m, spvl_scalar_type(m, type))->alignment;
+    if (may_be_null && access->op == SpvOpLoad)
+        return load_unless_null(&a, type);
     return transfer(&a, 0, type, access->op == SpvOpStore ? spvl_arg(m, access, 1) : 0);
 }

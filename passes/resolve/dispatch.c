@@ -209,7 +209,8 @@ static spvl_id pointee_of(const dispatch *d)
 static spvl_inst *build_arm(const dispatch *d, spvl_builder *b, const arm *a)
 {
     if (a->referent.object == SPVL_NUMBER_OBJECT)
-        return spvl_def(b->m, spvl_access_device(b, d->inst, spvl_address_of(d->r, b, &d->pointer)));
+        return spvl_def(b->m, spvl_access_device(b, d->inst, spvl_address_of(d->r, b, &d->pointer),
+                                                 spvl_find_referent(d->pointer.set, SPVL_NULL_OBJECT)));
     spvl_id pointer = pointer_for_arm(d, b, a, pointee_of(d));
     if (is_non_uniform(d, a))
         spvl_decorate(b->m, pointer, SpvDecorationNonUniform);

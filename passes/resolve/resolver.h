@@ -90,7 +90,7 @@ void spvl_dispatch(spvl_resolver *r, spvl_inst *inst);
 /* ---- device.c ---- */
 
 /* Does what `access` does, but at a device address, and returns its result. */
-spvl_id spvl_access_device(spvl_builder *b, const spvl_inst *access, spvl_id address);
+spvl_id spvl_access_device(spvl_builder *b, const spvl_inst *access, spvl_id address, bool may_be_null);
 
 /* ---- rewrite.c ---- */
 
