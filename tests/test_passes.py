@@ -229,14 +229,10 @@ def test_neighbours_keep_their_bytes_of_a_workgroup_word(tool, frontend):
 
 
 def test_a_variable_that_is_declared_too_small_is_enlarged(tool):
-    source = """kernel void k(global uint *io) {
-        global uint *stack[8];
-        for (uint i = 0; i < io[0]; i++) stack[i] = io + 8 - i;
-        io[0] = *stack[io[1]];
-    }"""
-    outcome = tool.legalize(tool.opencl(source, "clang22-O2"))
+    text = (SHADERS.parent / "cxx" / "binary_search_tree.clcpp").read_text()
+    outcome = tool.legalize(tool.cxx(text, "clang22-O2"))
     assert "enlarged-variable" in kinds(outcome)
-    assert tool.run(outcome, [8, 5, 2, 33, 4, 5, 6, 7, 8])[0][0] == 33
+    assert tool.run(outcome, *BUFFERS, size=4)[2] == [int(word) for word in re.search("expect: (.*)", text)[1].split()]
 
 
 def test_a_loop_that_ends_on_a_carry(tool):

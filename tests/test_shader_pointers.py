@@ -90,7 +90,7 @@ OpStore %out_0 %number""",
     assert tool.run(outcome, [condition], [0], [0], floats(1, 2, 3, 0, 4, 5, 6, 0))[2] == [6 if condition else 4]
 
 
-def test_stepping_through_a_padded_matrix_is_refused(tool):
+def test_a_padded_matrix_read_as_words_has_its_true_layout(tool):
     module = shader(
         tool,
         PHYSICAL
@@ -113,7 +113,12 @@ OpDecorate %data Binding 3
 %value = OpLoad %uint %word
 OpStore %out_0 %value""",
     )
-    assert tool.refuse(module).errors == ["unsupported"]
+    assert tool.run(tool.legalize(module), [5], [0], [0], list(range(10, 18)))[2] == [15]
+
+    column = "%ptr_vec2 = OpTypePointer StorageBuffer %vec2\n%column = OpAccessChain %ptr_vec2 %data %uint_0 %uint_1\n"
+    text = module.read_text().replace("%main = OpFunction", column.splitlines()[0] + "\n%main = OpFunction")
+    text = re.sub(r"(%words = OpBitcast \S+) %data", column.splitlines()[1] + r"\n\1 %column", text)
+    assert tool.refuse(tool.write(text, ".spvasm")).errors == ["unsupported"]
 
 
 @pytest.mark.parametrize("index", range(6))

@@ -5,6 +5,7 @@
 #include "core/analysis/structure.h"
 #include "core/analysis/verify.h"
 #include "core/build/builder.h"
+#include "core/io/constant_types.h"
 #include "core/ir/debug_info.h"
 #include "core/ir/header.h"
 #include "core/ir/notes.h"
@@ -93,6 +94,7 @@ void spvl_settle_module(spvl_module *m)
 {
     settle_memory_model(m);
     spvl_drop_broken_debug_info(m);
+    spvl_mend_constant_types(m);
     spvl_verify_globals(m);
     intern_globals(m);
     SPVL_EACH_FUNCTION (f, m) {

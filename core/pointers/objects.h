@@ -20,6 +20,7 @@ typedef struct spvl_object {
     bool is_pooled;
     bool is_overrun; /* Indexed at run time, in steps larger than it was declared. */
     bool is_filled_by_host;
+    bool is_reinterpreted, is_entered_at_matrix; /* Kept only for an object with a row-major or padded matrix. */
 
     /* The object's bytes, in pointer-sized slots that repeat every `slot_count`. */
     const spvl_referents **slots;

@@ -152,6 +152,29 @@ spvl_id spvl_offset_add_chain(spvl_builder *b, spvl_offset *offset, const spvl_i
     return descriptor;
 }
 
+bool spvl_reinterprets(spvl_module *m, const spvl_inst *derived)
+{
+    if (spvl_op_is_chain((SpvOp)derived->op))
+        return spvl_op_has_element((SpvOp)derived->op) && !spvl_constant_equals(m, derived->args[1], 0);
+    spvl_id from = spvl_arg_type(m, derived, 0);
+    return !spvl_is_pointer(m, from) || spvl_pointee(m, from) != spvl_pointee(m, derived->type);
+}
+
+bool spvl_enters_matrix(spvl_module *m, const spvl_inst *derived)
+{
+    if (!spvl_op_is_chain((SpvOp)derived->op))
+        return false;
+    spvl_id type = spvl_pointee(m, spvl_arg_type(m, derived, 0));
+    for (uint32_t i = 1 + spvl_op_has_element((SpvOp)derived->op); i < derived->count; i++) {
+        uint64_t member = 0;
+        spvl_constant_bits(m, derived->args[i], &member);
+        if (spvl_op_of(m, type) == SpvOpTypeMatrix || !spvl_holds(m, type, SPVL_HOLDS_MATRIX))
+            break;
+        type = spvl_member_type(m, type, (uint32_t)member);
+    }
+    return spvl_op_of(m, type) == SpvOpTypeMatrix;
+}
+
 int64_t spvl_offset_step(const spvl_offset *offset)
 {
     uint64_t step = 0;

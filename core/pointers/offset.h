@@ -27,6 +27,11 @@ void spvl_offset_subtract(spvl_builder *b, spvl_offset *offset, const spvl_offse
  * distance, and is returned instead; otherwise the result is 0. */
 spvl_id spvl_offset_add_chain(spvl_builder *b, spvl_offset *offset, const spvl_inst *chain, spvl_id base_type);
 
+/* Whether a derived pointer depends on the true bytes of its object, by a cast or a step, and not just on its parts. */
+bool spvl_reinterprets(spvl_module *m, const spvl_inst *derived);
+/* Whether a derived pointer goes into a matrix, where offsets may not be the true ones (layout.h). */
+bool spvl_enters_matrix(spvl_module *m, const spvl_inst *derived);
+
 /* The largest number that divides every stride; 0 for a constant offset. */
 int64_t spvl_offset_step(const spvl_offset *offset);
 /* The largest power of two, up to `most`, that is known to divide the offset. */

@@ -139,6 +139,7 @@ spvl_fit spvl_follow_path(spvl_builder *b, spvl_path *path, spvl_id wanted)
         if (!spvl_is_composite(m, path->type))
             return spvl_is_composite(m, wanted) || !spvl_part_count(m, path->type) ? SPVL_FIT_STRADDLES
                                                                                    : SPVL_FIT_INSIDE;
+        path->met_matrix |= spvl_op_of(m, path->type) == SpvOpTypeMatrix;
         fit = spvl_op_of(m, path->type) == SpvOpTypeStruct ? step_into_struct(m, path, extent)
                                                            : step_into_element(b, path, extent);
         if (fit != DESCENDED)
@@ -165,21 +166,27 @@ static spvl_id step_bytes(spvl_builder *b, spvl_id pointer, spvl_id index, int64
     return spvl_step_pointer(b, pointer, element, stride < 0 ? SPVL_OP(b, SpvOpSNegate, index) : index, element);
 }
 
+spvl_id spvl_build_byte_pointer(spvl_builder *b, spvl_id root, const spvl_offset *offset, spvl_id pointee)
+{
+    spvl_id pointer = root;
+    for (uint32_t i = 0; i < offset->count; i++)
+        pointer = step_bytes(b, pointer, offset->terms[i].index, offset->terms[i].stride);
+    if (offset->constant) {
+        spvl_id type = spvl_uint_type(b->m, offset->constant == (int32_t)offset->constant ? 32 : 64);
+        pointer = step_bytes(b, pointer, spvl_constant(b->m, type, (uint64_t)offset->constant), 1);
+    }
+    return spvl_point_at(b, pointer, pointee);
+}
+
 spvl_id spvl_build_pointer(spvl_builder *b, spvl_id root, const spvl_offset *offset, spvl_id pointee)
 {
     spvl_module *m = b->m;
-    spvl_path path = {.type = spvl_pointee(m, spvl_type_of(m, root)), .rest = *offset}, trial = path;
     /* In a kernel the root's type may describe only the start of the object. */
-    if (!spvl_is_kernel(m) && spvl_follow_path(&(spvl_builder){.m = m}, &trial, pointee) == SPVL_FIT_EXACT &&
-        !trial.needed_division)
-        spvl_follow_path(b, &path, pointee);
-    spvl_id pointer = spvl_build_chain(b, root, &path, path.type);
-    for (uint32_t i = 0; i < path.rest.count; i++)
-        pointer = step_bytes(b, pointer, path.rest.terms[i].index, path.rest.terms[i].stride);
-    if (path.rest.constant) {
-        bool is_small = path.rest.constant == (int32_t)path.rest.constant;
-        spvl_id distance = spvl_constant(m, spvl_uint_type(m, is_small ? 32 : 64), (uint64_t)path.rest.constant);
-        pointer = step_bytes(b, pointer, distance, 1);
-    }
-    return spvl_point_at(b, pointer, pointee);
+    if (spvl_is_kernel(m))
+        return spvl_build_byte_pointer(b, root, offset, pointee);
+    spvl_path path = {.type = spvl_pointee(m, spvl_type_of(m, root)), .rest = *offset}, trial = path;
+    if (spvl_follow_path(&(spvl_builder){.m = m}, &trial, pointee) != SPVL_FIT_EXACT || trial.needed_division)
+        return spvl_build_byte_pointer(b, root, offset, pointee);
+    spvl_follow_path(b, &path, pointee);
+    return spvl_point_at(b, spvl_build_chain(b, root, &path, path.type), pointee);
 }

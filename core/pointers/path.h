@@ -12,7 +12,7 @@ enum { SPVL_LONGEST_PATH = SPVL_MAX_TYPE_NESTING + 16 };
 typedef struct spvl_path {
     spvl_id type;     /* The part reached so far. */
     spvl_offset rest; /* From the start of that part. */
-    bool needed_division;
+    bool needed_division, met_matrix;
     uint32_t length;
     spvl_id indices[SPVL_LONGEST_PATH];
 } spvl_path;
@@ -33,5 +33,7 @@ void spvl_path_enter_member(spvl_module *m, spvl_path *path, uint32_t member);
 
 /* The access chain from `root` along the path. `pointee` is the type that this reaches. */
 spvl_id spvl_build_chain(spvl_builder *b, spvl_id root, const spvl_path *path, spvl_id pointee);
-/* A pointer to `pointee` at `offset` from `root`: an access chain as far as one goes, then Physical arithmetic. */
+/* A pointer to `pointee` at `offset` from `root`, by Physical arithmetic. */
+spvl_id spvl_build_byte_pointer(spvl_builder *b, spvl_id root, const spvl_offset *offset, spvl_id pointee);
+/* The same, but an access chain if one gets there. */
 spvl_id spvl_build_pointer(spvl_builder *b, spvl_id root, const spvl_offset *offset, spvl_id pointee);

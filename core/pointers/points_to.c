@@ -320,12 +320,26 @@ static set evaluate_alone(solver *s, spvl_inst *inst)
     return is_followed ? evaluate(s, inst) : s->only[SPVL_HOST_ADDRESS_OBJECT];
 }
 
+static void note_matrix_use(const solver *s, const spvl_inst *inst, set result)
+{
+    SPVL_EACH_REFERENT (r, result) {
+        spvl_object *object = &s->result.objects.at[r->object];
+        if (!object->root || !spvl_holds(s->m, spvl_pointee(s->m, object->root->type), SPVL_HOLDS_LOOSE_MATRIX))
+            continue;
+        object->is_reinterpreted |= spvl_reinterprets(s->m, inst);
+        object->is_entered_at_matrix |= spvl_enters_matrix(s->m, inst);
+    }
+}
+
 static void visit(solver *s, spvl_inst *inst)
 {
     inst->mark = false;
     if (spvl_is_debug_inst(s->m, inst))
         return;
     set result = s->mode == SPVL_EACH_FUNCTION_ALONE ? evaluate_alone(s, inst) : evaluate(s, inst);
+    if (!spvl_is_kernel(s->m) && spvl_is_pointer(s->m, inst->type) &&
+        (spvl_op_derives_pointer((SpvOp)inst->op) || inst->op == SpvOpConvertUToPtr))
+        note_matrix_use(s, inst, result);
     if (result && inst->type && !spvl_is_bool(s->m, inst->type))
         include(s, inst->id, as_pointer(s, inst, result));
 }

@@ -189,6 +189,17 @@ static spvl_id transfer(const access *a, spvl_builder *b, spvl_path *path, spvl_
     }
 }
 
+/* A type with a row-major or padded matrix does not say where that matrix's bytes are. */
+static bool may_meet_loose_matrix(const access *a, const spvl_offset *offset, spvl_id type)
+{
+    spvl_id whole = a->place->storage->layout_type;
+    if (!a->place->is_reinterpreted || !spvl_holds(a->m, whole, SPVL_HOLDS_LOOSE_MATRIX))
+        return false;
+    spvl_path trial = {.type = whole, .rest = *offset};
+    spvl_fit fit = spvl_follow_path(&(spvl_builder){.m = a->m}, &trial, type);
+    return fit == SPVL_FIT_NOWHERE || trial.met_matrix || spvl_holds(a->m, trial.type, SPVL_HOLDS_MATRIX);
+}
+
 /* A shader's buffer keeps its declared type, and gains a view only for bytes that the type cannot reach by itself. */
 static bool needs_view(const access *a, const spvl_offset *offset, spvl_id type, bool writes)
 {
@@ -215,7 +226,14 @@ void spvl_lower_access(spvl_lowering *l, spvl_inst *inst, const spvl_place *plac
     path.rest = spvl_aligned_offset(&b, inst, 0, place);
     path.type = needs_view(&a, &path.rest, type, value != 0) ? 0 : place->storage->layout_type;
     path.length = 0;
-    path.needed_division = false;
+    path.needed_division = path.met_matrix = false;
+    if (may_meet_loose_matrix(&a, &path.rest, type)) {
+        if (place->is_in_matrix || !spvl_is_storage_buffer(m, place->storage->declared))
+            spvl_error(m, "unsupported", inst, "a cast or stepped pointer may reach a row-major or padded matrix in %s",
+                       spvl_describe(m, place->storage->declared));
+        else
+            path.type = 0;
+    }
     spvl_replace(m, inst, transfer(&a, &b, &path, type, value));
 }
 

@@ -49,6 +49,8 @@ static void follow_derived(spvl_lowering *l, spvl_inst *inst, const spvl_place *
         inst->block && (is_chain ? spvl_is_plain_chain(m, inst)
                                  : inst->op == SpvOpCopyObject && inst->type == spvl_arg_type(m, inst, 0));
     place->is_non_uniform |= spvl_find_decoration(m, inst->id, SpvDecorationNonUniform) != NULL;
+    place->is_reinterpreted |= spvl_reinterprets(m, inst);
+    place->is_in_matrix |= spvl_enters_matrix(m, inst);
     if (!is_chain)
         return;
     spvl_builder b = spvl_before(m, inst);

@@ -44,6 +44,7 @@ typedef struct spvl_place {
     spvl_id descriptor;    /* The index into an array of buffers, or 0. */
     bool is_non_uniform;
     bool is_plain; /* Whether it was reached by legal access chains alone. */
+    bool is_reinterpreted, is_in_matrix;
     spvl_offset offset;
 } spvl_place;
 

@@ -167,7 +167,12 @@ static spvl_id pointer_for_arm(const dispatch *d, spvl_builder *b, const arm *a,
     }
     spvl_offset_assume(b, &offset, a->element != SPVL_NONE && base == root->id ? offset.constant : a->referent.residue,
                        a->element != SPVL_NONE && base == root->id ? 0 : a->referent.step);
-    return spvl_build_pointer(b, base, &offset, pointee);
+    const spvl_object *object = &d->r->analysis.objects.at[a->referent.object];
+    if (object->is_reinterpreted && object->is_entered_at_matrix)
+        spvl_error(m, "unsupported", d->inst, "a cast or stepped pointer may reach a row-major or padded matrix in %s",
+                   spvl_describe(m, root));
+    return object->is_reinterpreted ? spvl_build_byte_pointer(b, base, &offset, pointee)
+                                    : spvl_build_pointer(b, base, &offset, pointee);
 }
 
 static bool uses_holder(const dispatch *d, const spvl_inst *inst)

@@ -8,7 +8,7 @@ enum { LONGEST_WAY_OUT = 48 };
 typedef struct search_state {
     uint32_t found_at, lowest, next_operand;
     bool is_open;
-    const spvl_flow_node *seen_for;
+    uint32_t seen_at;
 } search_state;
 
 typedef struct finder {
@@ -45,7 +45,7 @@ static bool is_forward_in(const finder *s, const spvl_flow_node *level, const sp
 static void open_block(finder *s, spvl_block *block)
 {
     s->clock++;
-    s->states[block->index] = (search_state){s->clock, s->clock, spvl_first_target(spvl_terminator(block)), true, NULL};
+    s->states[block->index] = (search_state){s->clock, s->clock, spvl_first_target(spvl_terminator(block)), true, 0};
     SPVL_PUSH(&s->m->scratch, s->path, block);
     SPVL_PUSH(&s->m->scratch, s->open, block);
 }
@@ -109,22 +109,42 @@ static bool is_entered_from_outside(const finder *s, const spvl_flow_node *loop,
     return false;
 }
 
-static bool can_repeat_without_barrier(finder *s, const spvl_flow_node *loop, spvl_block *head)
+enum { MEETS_HEAD = 1, MEETS_BARRIER = 2 };
+
+/* Where in the loop an invocation can get to after `start`, before it crosses the head or a barrier. */
+static int next_stops(finder *s, const spvl_flow_node *loop, spvl_block *start)
 {
-    spvl_blocks work = {0};
-    for (SPVL_PUSH(&s->m->scratch, work, head); work.count;) {
-        const spvl_block *block = SPVL_POP(work);
-        SPVL_EACH_TARGET (i, spvl_terminator(block)) {
-            spvl_block *target = spvl_target_block(s->m, spvl_terminator(block), i);
-            if (node_of(s, block)->has_barrier || node_of(s, target)->loop != loop ||
-                s->states[target->index].seen_for == loop)
+    int stops = 0;
+    spvl_blocks *work = &s->path;
+    s->clock++;
+    for (SPVL_PUSH(&s->m->scratch, *work, start); work->count;) {
+        const spvl_inst *branch = spvl_terminator(SPVL_POP(*work));
+        SPVL_EACH_TARGET (i, branch) {
+            spvl_block *target = spvl_target_block(s->m, branch, i);
+            if (node_of(s, target)->loop != loop || s->states[target->index].seen_at == s->clock)
                 continue;
-            if (target == head)
-                return true;
-            s->states[target->index].seen_for = loop;
-            SPVL_PUSH(&s->m->scratch, work, target);
+            s->states[target->index].seen_at = s->clock;
+            if (target == loop->starts.at[0])
+                stops |= MEETS_HEAD;
+            else if (node_of(s, target)->has_barrier)
+                stops |= MEETS_BARRIER;
+            else
+                SPVL_PUSH(&s->m->scratch, *work, target);
         }
     }
+    return stops;
+}
+
+/* Whether two ways from one barrier to the next can cross the head a different number of times. */
+static bool can_lose_step(finder *s, const component *c)
+{
+    spvl_block *head = c->loop->starts.at[0];
+    if (!node_of(s, head)->has_barrier && next_stops(s, c->loop, head) & MEETS_HEAD)
+        return true;
+    SPVL_EACH (i, c->members)
+        if (node_of(s, c->members.at[i])->has_barrier &&
+            next_stops(s, c->loop, c->members.at[i]) == (MEETS_HEAD | MEETS_BARRIER))
+            return true;
     return false;
 }
 
@@ -168,8 +188,7 @@ static bool must_turn_at_barriers(finder *s, const component *c)
         c->loop->has_barrier |= node_of(s, c->members.at[i])->has_barrier;
     if (!c->loop->has_barrier || c->loop->starts.count > 1)
         return c->loop->has_barrier;
-    spvl_block *head = c->loop->starts.at[0];
-    return !is_one_source_loop(s, c->loop, head) && can_repeat_without_barrier(s, c->loop, head);
+    return !is_one_source_loop(s, c->loop, c->loop->starts.at[0]) && can_lose_step(s, c);
 }
 
 static void choose_heads(finder *s, const component *c)
