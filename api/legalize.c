@@ -43,6 +43,16 @@ static spvl_words input_of(const spvl_module *m)
     return (spvl_words){m->input, m->input_word_count};
 }
 
+/* Joins the lines of the validator's prose. Only the instructions that it quotes, indented, keep lines of their own. */
+static const char *validate(spvl_module *m, spvl_words words, spv_target_env env)
+{
+    const char *complaint = spvl_validate(m, words, env);
+    char *joined = complaint ? spvl_format(&m->pass_arena, "%s", complaint) : NULL;
+    for (char *at = joined; at && (at = strchr(at, '\n')); at++)
+        *at = strncmp(at, "\n  ", 3) == 0 ? '\n' : ' ';
+    return joined;
+}
+
 static const char *validate_for_target(spvl_module *m, spvl_words words)
 {
     if (spvl_option(m, SPVL_FLAG_SKIP_VALIDATION))
@@ -51,7 +61,7 @@ static const char *validate_for_target(spvl_module *m, spvl_words words)
     spv_target_env env;
     if (!spvParseTargetEnv(m->options->target->name, &env))
         env = m->options->target->validator_env;
-    return spvl_validate(m, words, env);
+    return validate(m, words, env);
 }
 
 /* Returns whether there were any. */
@@ -85,10 +95,25 @@ static bool is_same_complaint(const char *a, const char *b)
     return b && length == strcspn(b, "%'\n") && strncmp(a, b, length) == 0;
 }
 
+/* The validator stops at the input's first broken rule, which hides any later fault. But a shader's interface is never
+ * our work, so a complaint about that is the input's whatever the validator said of it. */
+static bool concerns_shader_interface(const spvl_module *m, const char *complaint)
+{
+    static const char *const subjects[] = {"OpEntryPoint",  "OpExecutionMode", "execution mode", "BuiltIn", "Location",
+                                           "DescriptorSet", "Binding",         "Input",          "Output"};
+    bool had_kernels = m->report->entry_points.count > 0;
+    if (had_kernels || strncmp(complaint, "[VUID-", strlen("[VUID-")) != 0)
+        return false;
+    for (size_t i = 0; i < SPVL_LENGTH(subjects); i++)
+        if (strstr(complaint, subjects[i]))
+            return true;
+    return false;
+}
+
 /* A fault that the input already had is not ours. */
 static _Noreturn void blame(spvl_module *m, const char *complaint)
 {
-    const char *of_input = spvl_validate(m, input_of(m), SPV_ENV_UNIVERSAL_1_6);
+    const char *of_input = validate(m, input_of(m), SPV_ENV_UNIVERSAL_1_6);
     if (of_input) {
         spvl_diagnostic *error = spvl_error(m, "malformed", NULL, "the validator rejects the input: %s", of_input);
         if (!is_same_complaint(complaint, of_input))
@@ -98,6 +123,8 @@ static _Noreturn void blame(spvl_module *m, const char *complaint)
     of_input = validate_for_target(m, input_of(m));
     if (is_same_complaint(complaint, of_input))
         spvl_fail(m, "vulkan-rule", NULL, "the validator rejects the input: %s", of_input);
+    if (concerns_shader_interface(m, complaint))
+        spvl_fail(m, "vulkan-rule", NULL, "the validator rejects the shader's interface: %s", complaint);
     spvl_fail(m, "internal-error", NULL, "the validator rejects the output: %s", complaint);
 }
 
