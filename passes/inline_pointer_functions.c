@@ -181,5 +181,7 @@ void spvl_inline_pointer_functions(spvl_module *m)
     SPVL_EACH (i, *order)
         if (!s.plans[order->at[i]->index].reason || spvl_call_node_of(&s.graph, order->at[i])->is_root)
             expand(&s, order->at[i]);
-    spvl_remove_unreachable_functions(m);
+    for (uint32_t i = 0; i < s.graph.count; i++)
+        if (!s.graph.nodes[i].is_reachable || (s.plans[i].reason && !s.graph.nodes[i].is_root))
+            spvl_remove_function(m, s.graph.nodes[i].function);
 }

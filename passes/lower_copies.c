@@ -92,11 +92,12 @@ static bool is_legal_side(const spvl_module *m, const spvl_roots *roots, const s
 void spvl_lower_copies(spvl_module *m)
 {
     spvl_insts copies = {0};
+    if (m->has_only_plain_pointers || (!spvl_may_have(m, SpvOpCopyMemory) && !spvl_may_have(m, SpvOpCopyMemorySized)))
+        return;
     SPVL_EACH_IN_MODULE (inst, m)
         if (spvl_op_is_copy((SpvOp)inst->op))
             SPVL_PUSH(&m->pass_arena, copies, inst);
-    if (!copies.count)
-        return;
+
     spvl_roots roots = spvl_find_roots(m);
     SPVL_EACH (i, copies)
         if (!(is_legal_side(m, &roots, copies.at[i], 0) && is_legal_side(m, &roots, copies.at[i], 1)) &&

@@ -74,6 +74,12 @@ static void enlarge_to_lifetime(spvl_module *m, const spvl_inst *marker)
     spvl_replace(m, variable, spvl_cast_pointer(&b, added->id, variable->type));
 }
 
+static bool may_have_markers(const spvl_module *m)
+{
+    return spvl_may_have(m, SpvOpLifetimeStart) || spvl_may_have(m, SpvOpLifetimeStop) ||
+           spvl_may_have(m, SpvOpAssumeTrueKHR) || spvl_may_have(m, SpvOpExpectKHR) || spvl_may_have(m, SpvOpSizeOf);
+}
+
 static void normalize_instruction(spvl_module *m, spvl_inst *inst)
 {
     if (inst->op == SpvOpLifetimeStart)
@@ -119,8 +125,9 @@ static void normalize_function(spvl_module *m, spvl_function *f)
         if (spvl_has_param_attribute(m, f->params.at[i]->id, SpvFunctionParameterAttributeByVal) &&
             spvl_is_pointer(m, f->params.at[i]->type))
             copy_by_value_param(m, f, i);
-    SPVL_EACH_IN_FUNCTION (inst, f)
-        normalize_instruction(m, inst);
+    if (may_have_markers(m))
+        SPVL_EACH_IN_FUNCTION (inst, f)
+            normalize_instruction(m, inst);
     SPVL_EACH_IN_LIST (variable, &f->variables)
         check_size(m, variable);
 }

@@ -142,7 +142,7 @@ void spvl_resolve_handles(spvl_module *m)
 {
     resolver r = {.m = m};
     SPVL_EACH_FUNCTION (f, m) {
-        if (!has_choice(m, f))
+        if (!spvl_may_have_handles(m) || !has_choice(m, f))
             continue;
         for (bool found_more = true; found_more;) {
             found_more = false;
@@ -154,5 +154,6 @@ void spvl_resolve_handles(spvl_module *m)
         SPVL_EACH_IN_FUNCTION (inst, f)
             rebuild_operands(&r, inst);
         spvl_remove_dead_code(m, f);
+        m->has_only_plain_pointers = false;
     }
 }

@@ -151,6 +151,8 @@ static bool run_round(spvl_module *m, const spvl_roots *roots, spvl_function *f)
 void spvl_scalar_replace_pointers(spvl_module *m)
 {
     spvl_roots roots = spvl_is_kernel(m) ? (spvl_roots){0} : spvl_find_roots(m);
+    if (m->has_only_plain_pointers && !spvl_may_have_handles(m))
+        return;
     SPVL_EACH_FUNCTION (f, m)
         for (int round = 0; round < MOST_ROUNDS && run_round(m, spvl_is_kernel(m) ? NULL : &roots, f); round++)
             spvl_simplify(m, f);

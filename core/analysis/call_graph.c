@@ -21,20 +21,30 @@ static void find_roots(const spvl_module *m, const spvl_call_graph *graph)
             spvl_call_node_of(graph, spvl_callee(m, global))->is_root = true;
 }
 
-static visit open_node(spvl_module *m, spvl_call_node *node, uint8_t *state)
+static void find_calls(spvl_module *m, const spvl_call_graph *graph)
+{
+    uint32_t kept = 0;
+    SPVL_EACH (i, m->calls) {
+        spvl_inst *call = m->calls.at[i];
+        if (call->op != SpvOpFunctionCall || !call->block || call->block->function->def->op != SpvOpFunction)
+            continue;
+        m->calls.at[kept++] = call;
+        SPVL_PUSH(&m->pass_arena, spvl_call_node_of(graph, call->block->function)->calls, call);
+    }
+    m->calls.count = kept;
+}
+
+static visit open_node(spvl_call_node *node, uint8_t *state)
 {
     state[node->function->index] = OPEN;
     node->is_reachable = true;
-    SPVL_EACH_IN_FUNCTION (inst, node->function)
-        if (inst->op == SpvOpFunctionCall)
-            SPVL_PUSH(&m->pass_arena, node->calls, inst);
     return (visit){node, 0};
 }
 
 static void explore(spvl_module *m, spvl_call_graph *graph, spvl_call_node *root, uint8_t *state)
 {
     SPVL_VEC(visit) stack = {0};
-    SPVL_PUSH(&m->pass_arena, stack, open_node(m, root, state));
+    SPVL_PUSH(&m->pass_arena, stack, open_node(root, state));
     while (stack.count) {
         visit *top = &SPVL_LAST(stack);
         if (top->next_call == top->node->calls.count) {
@@ -49,7 +59,7 @@ static void explore(spvl_module *m, spvl_call_graph *graph, spvl_call_node *root
         if (state[callee->function->index] == OPEN)
             SPVL_PUSH(&m->pass_arena, graph->back_calls, call);
         else if (state[callee->function->index] == UNSEEN)
-            SPVL_PUSH(&m->pass_arena, stack, open_node(m, callee, state));
+            SPVL_PUSH(&m->pass_arena, stack, open_node(callee, state));
     }
 }
 
@@ -62,6 +72,7 @@ spvl_call_graph spvl_build_call_graph(spvl_module *m)
     SPVL_EACH_FUNCTION (f, m)
         graph.nodes[f->index].function = f;
     find_roots(m, &graph);
+    find_calls(m, &graph);
     uint8_t *state = SPVL_NEW(&m->pass_arena, uint8_t, graph.count);
     for (uint32_t i = 0; i < graph.count; i++)
         if (graph.nodes[i].is_root && state[i] == UNSEEN)

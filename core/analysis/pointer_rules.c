@@ -247,6 +247,8 @@ void spvl_check_buffer_choices(spvl_checker *c)
 spvl_pointer_level spvl_needed_pointer_level(spvl_module *m, const spvl_inst **cause)
 {
     spvl_checker c = {.m = m, .most = UINT32_MAX, .declared_level = SPVL_FULL_VARIABLE_POINTERS};
+    if (m->has_only_plain_pointers)
+        return SPVL_NO_VARIABLE_POINTERS;
     SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS])
         if (global->op != SpvOpExtInst)
             spvl_check_pointer_rules(&c, global);

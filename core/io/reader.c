@@ -39,8 +39,8 @@ static void size_tables(reader *r)
     if (highest >= m->input[3])
         spvl_fail(m, "malformed", NULL, "id %u is not below the header's bound of %u", highest, m->input[3]);
     m->input_bound = highest + 1;
-    SPVL_RESERVE(&m->arena, m->ids, m->input_bound + instructions / 2);
-    SPVL_RESERVE(&m->arena, m->origins, instructions + 1);
+    SPVL_RESERVE(&m->arena, m->ids, m->input_bound + 3 * instructions);
+    SPVL_RESERVE(&m->arena, m->origins, 3 * instructions + 1);
     m->ids.count = m->input_bound;
     for (spvl_id id = 1; id < m->input_bound; id++)
         m->ids.at[id].def = m->ids.at[0].def;

@@ -203,6 +203,7 @@ spvl_words spvl_write_module(spvl_module *m, spvl_arena *arena)
     spvl_arena mark = m->scratch;
     writer w = {.m = m, .bound = m->input_bound};
     w.new_numbers = SPVL_NEW(&m->scratch, spvl_id, m->ids.count - m->input_bound);
+    SPVL_RESERVE(&m->scratch, w.body, 2 * (uint32_t)m->input_word_count);
     write_head(&w);
     write_body(&w);
     if (w.bound > SPVL_MAX_ID_BOUND)

@@ -13,7 +13,7 @@ void spvl_module_init(spvl_module *m, const spvl_options *options, struct spvl_r
     for (int section = 0; section < SPVL_SECTION_COUNT; section++)
         spvl_init_list(&m->sections[section]);
     /* With a chunk in place, rewinding after each small function frees and allocates nothing. */
-    spvl_arena_refill(&m->scratch, 0);
+    spvl_arena_refill(&m->scratch);
 
     spvl_inst *nothing = spvl_alloc_inst(m, SpvOpNop, NOTHING_OPERANDS);
     nothing->count = 0;
@@ -83,12 +83,20 @@ static void check_operand_count(spvl_module *m, uint32_t count)
                   SPVL_MAX_OPERANDS);
 }
 
+void spvl_set_op(spvl_module *m, spvl_inst *inst, SpvOp op)
+{
+    if (op == SpvOpFunctionCall && inst->op != op)
+        SPVL_PUSH(&m->arena, m->calls, inst);
+    m->ops_seen[op % SPVL_LENGTH(m->ops_seen)] = true;
+    inst->op = (uint16_t)op;
+}
+
 void spvl_morph(spvl_module *m, spvl_inst *inst, SpvOp op, const spvl_operand *operands, uint32_t count)
 {
     check_operand_count(m, count);
     if (count > inst->count)
         inst->args = spvl_alloc(&m->arena, spvl_operand_bytes(count));
-    inst->op = (uint16_t)op;
+    spvl_set_op(m, inst, op);
     spvl_fill_operands(inst, operands, count);
 }
 
@@ -105,7 +113,7 @@ spvl_inst *spvl_alloc_inst(spvl_module *m, SpvOp op, uint32_t count)
                   SPVL_MAX_GROWTH);
     spvl_inst *inst = spvl_alloc(&m->arena, sizeof *inst + spvl_operand_bytes(count));
     inst->args = (uint32_t *)(inst + 1);
-    inst->op = (uint16_t)op;
+    spvl_set_op(m, inst, op);
     inst->count = (uint16_t)count;
     return inst;
 }

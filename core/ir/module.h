@@ -108,6 +108,11 @@ typedef struct spvl_module {
     SPVL_VEC(spvl_origin) origins;
     spvl_insts interned; /* A hash table of types and constants. */
     uint64_t instruction_budget;
+
+    /* What saves a pass a walk over all the code. */
+    spvl_insts calls;             /* Every call that was ever made, including those that are gone. */
+    bool ops_seen[1024];          /* See spvl_may_have. */
+    bool has_only_plain_pointers; /* Found by spvl_find_roots. A pass that tangles them again clears it. */
 } spvl_module;
 
 /* An operand for a new instruction: an id, or a word wrapped in SPVL_LITERAL. */
@@ -147,6 +152,12 @@ static inline bool spvl_option(const spvl_module *m, spvl_flag flag)
 static inline bool spvl_is_kernel(const spvl_module *m)
 {
     return m->memory_model == SpvMemoryModelOpenCL;
+}
+
+/* False only if the module surely has no such instruction. */
+static inline bool spvl_may_have(const spvl_module *m, SpvOp op)
+{
+    return m->ops_seen[op % SPVL_LENGTH(m->ops_seen)];
 }
 
 /* ---- Ids ---- */
@@ -238,6 +249,7 @@ void spvl_push_operands(const spvl_module *m, spvl_arena *arena, spvl_operands *
                         uint32_t first, uint32_t end);
 /* Fills `inst->args`, which must have room for spvl_operand_bytes(count). */
 void spvl_fill_operands(spvl_inst *inst, const spvl_operand *operands, uint32_t count);
+void spvl_set_op(spvl_module *m, spvl_inst *inst, SpvOp op);
 /* Turns `inst` into another instruction with the same result and place. */
 void spvl_morph(spvl_module *m, spvl_inst *inst, SpvOp op, const spvl_operand *operands, uint32_t count);
 void spvl_truncate_operands(spvl_inst *inst, uint32_t count);

@@ -27,7 +27,9 @@ static void push(sweeper *s, spvl_id id)
     id = spvl_resolve(s->m, id);
     if (s->state[id] != UNSEEN)
         return;
-    if (s->forwards[id]) {
+    if (spvl_op_of(s->m, id) == SpvOpExtInstImport) {
+        s->state[id] = PLACED;
+    } else if (s->forwards[id]) {
         /* The pointer may point at a struct that is open now, so it waits until the stack is empty. */
         spvl_move_before(&s->m->sections[SPVL_GLOBALS], s->forwards[id]);
         s->state[id] = FORWARD_DECLARED;
@@ -135,6 +137,8 @@ static void set_aside_globals(sweeper *s, spvl_ids *roots)
         if (global->id && is_needed_unused(m, global))
             SPVL_PUSH(&m->scratch, *roots, global->id);
     }
+    SPVL_EACH_IN_LIST (import, &m->sections[SPVL_IMPORTS])
+        s->state[import->id] = UNSEEN;
     spvl_inst *list = &m->sections[SPVL_GLOBALS];
     while (list->next != list)
         spvl_move_before(&s->unplaced, list->next);
@@ -151,24 +155,10 @@ static void prune_interface(const spvl_module *m, spvl_inst *entry_point)
     spvl_truncate_operands(entry_point, kept);
 }
 
-static void mark_used_imports(const spvl_module *m, const spvl_inst *list)
+static void sweep_imports(const sweeper *s)
 {
-    SPVL_EACH_IN_LIST (inst, list)
-        if (inst->op == SpvOpExtInst)
-            spvl_arg_def(m, inst, 0)->mark = true;
-}
-
-static void sweep_imports(spvl_module *m)
-{
-    SPVL_EACH_IN_LIST (import, &m->sections[SPVL_IMPORTS])
-        import->mark = spvl_ext_set_named(spvl_string_arg(import, 0)) == SPVL_EXT_SHADER_DEBUG;
-    mark_used_imports(m, &m->sections[SPVL_GLOBALS]);
-    mark_used_imports(m, &m->sections[SPVL_TRAILER]);
-    SPVL_EACH_FUNCTION (f, m)
-        SPVL_EACH_BLOCK (block, f)
-            mark_used_imports(m, &block->label);
-    SPVL_EACH_IN_LIST (import, &m->sections[SPVL_IMPORTS])
-        if (!import->mark)
+    SPVL_EACH_IN_LIST (import, &s->m->sections[SPVL_IMPORTS])
+        if (s->state[import->id] != PLACED)
             spvl_remove(import);
 }
 
@@ -195,6 +185,6 @@ void spvl_sweep_globals(spvl_module *m)
         spvl_remove(global);
     SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
         prune_interface(m, entry_point);
-    sweep_imports(m);
+    sweep_imports(&s);
     spvl_arena_rewind(&m->scratch, mark);
 }

@@ -141,6 +141,12 @@ bool spvl_is_handle(const spvl_module *m, spvl_id type)
            op == SpvOpTypeAccelerationStructureKHR;
 }
 
+bool spvl_may_have_handles(const spvl_module *m)
+{
+    return spvl_may_have(m, SpvOpTypeImage) || spvl_may_have(m, SpvOpTypeSampler) ||
+           spvl_may_have(m, SpvOpTypeAccelerationStructureKHR);
+}
+
 bool spvl_is_block(const spvl_module *m, spvl_id type)
 {
     return spvl_find_decoration(m, type, SpvDecorationBlock) || spvl_find_decoration(m, type, SpvDecorationBufferBlock);

@@ -104,6 +104,7 @@ static inline bool spvl_is_composite(const spvl_module *m, spvl_id type)
 
 /* An image, sampler or acceleration structure. */
 bool spvl_is_handle(const spvl_module *m, spvl_id type);
+bool spvl_may_have_handles(const spvl_module *m);
 bool spvl_is_block(const spvl_module *m, spvl_id type);
 /* An array of Block structs, each of which is a buffer of its own. */
 bool spvl_is_buffer_array(const spvl_module *m, spvl_id type);

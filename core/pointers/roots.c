@@ -14,6 +14,7 @@ typedef struct finder {
     spvl_module *m;
     spvl_roots roots;
     SPVL_VEC(link) links;
+    bool has_tangle;
     spvl_ids leader; /* Union-find, as a table by id; 0 for a leader. */
 } finder;
 
@@ -78,6 +79,7 @@ bool spvl_is_plain_argument(const spvl_module *m, const spvl_inst *argument, con
 
 static void tangle(finder *s, spvl_id root)
 {
+    s->has_tangle = true;
     s->roots.flags[root] = SPVL_ROOT_TANGLED | SPVL_ROOT_ILLEGAL_PARAM;
 }
 
@@ -128,7 +130,7 @@ static void visit_uses(finder *s, const spvl_inst *inst)
             continue;
         if (inst->op == SpvOpFunctionCall)
             visit_argument(s, inst, i);
-        else if (spvl_is_kernel(m) || !is_plain_use(m, inst, i))
+        else if (spvl_is_kernel(m) || !spvl_root_of(&s->roots, operand->id) || !is_plain_use(m, inst, i))
             tangle(s, spvl_root_of(&s->roots, operand->id));
     }
 }
@@ -140,6 +142,8 @@ static void visit_definition(finder *s, const spvl_inst *inst)
     } else if (spvl_is_derived_pointer(s->m, inst)) {
         spvl_id root = spvl_root_of(&s->roots, spvl_arg(s->m, inst, 0));
         SPVL_SET(&s->m->pass_arena, s->roots.root_of, inst->id, root);
+    } else if (inst->block && spvl_holds(s->m, inst->type, SPVL_HOLDS_POINTER)) {
+        s->has_tangle = true;
     }
 }
 
@@ -174,16 +178,22 @@ static void visit_function(finder *s, const spvl_function *f)
         add_root(s, f->params.at[i]);
     SPVL_EACH_IN_LIST (variable, &f->variables)
         add_root(s, variable);
-    SPVL_EACH_IN_FUNCTION (inst, f)
+    SPVL_EACH_IN_FUNCTION (inst, f) {
         visit_definition(s, inst);
-    SPVL_EACH_IN_FUNCTION (inst, f)
-        visit_uses(s, inst);
+        if (inst->op != SpvOpPhi)
+            visit_uses(s, inst);
+    }
+    SPVL_EACH_BLOCK (block, f)
+        SPVL_EACH_PHI (phi, block)
+            visit_uses(s, phi);
 }
 
 spvl_roots spvl_find_roots(spvl_module *m)
 {
     finder s = {.m = m, .roots = {.flags = SPVL_NEW(&m->pass_arena, uint8_t, m->ids.count), .id_count = m->ids.count}};
     const spvl_inst *globals = &m->sections[SPVL_GLOBALS];
+    if (m->has_only_plain_pointers)
+        return s.roots;
     SPVL_RESERVE(&m->pass_arena, s.roots.root_of, m->ids.count);
     SPVL_EACH_IN_LIST (global, globals)
         if (global->op == SpvOpVariable)
@@ -196,6 +206,7 @@ spvl_roots spvl_find_roots(spvl_module *m)
         visit_function(&s, f);
     spread(&s, SPVL_ROOT_TANGLED | SPVL_ROOT_ILLEGAL_PARAM, false);
     spread(&s, SPVL_ROOT_TANGLED, true);
+    m->has_only_plain_pointers = !s.has_tangle;
     return s.roots;
 }
 

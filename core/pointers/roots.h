@@ -16,7 +16,7 @@ enum {
     SPVL_ROOT_ILLEGAL_PARAM = 2 /* A parameter that breaks a rule whichever variable is passed. */
 };
 
-/* The tables last for the pass. */
+/* The tables last for the pass. They are empty if an earlier call found that the module has only plain pointers. */
 spvl_roots spvl_find_roots(spvl_module *m);
 
 /* 0 if the pointer is chosen at run time, or is not one. */

@@ -1,28 +1,57 @@
+/* For madvise. */
+#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier)
+
 #include "core/support/arena.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
-enum { FIRST_CHUNK_SIZE = 32 << 10, LARGEST_ROUTINE_CHUNK_SIZE = 1 << 20, FIRST_CAPACITY = 4 };
+enum {
+    FIRST_CHUNK_SIZE = SPVL_LARGE_TABLE,
+    LARGEST_SMALL_CHUNK_SIZE = 256 << 10,
+    HUGE_PAGE_SIZE = 2 << 20,
+    LARGE_CHUNK_SIZE = 4 * HUGE_PAGE_SIZE,
+    FIRST_CAPACITY = 4
+};
 
 struct spvl_chunk {
     struct spvl_chunk *older;
-    size_t size;
     char bytes[];
 };
 
-void spvl_arena_refill(spvl_arena *arena, size_t size)
+/* Returns the start of `size` bytes. On a large module, page faults and TLB misses would take a third of the time. */
+static char *add_chunk(spvl_arena *arena, size_t size, bool is_zeroed)
 {
-    size_t routine = arena->chunk ? SPVL_MIN(2 * arena->chunk->size, LARGEST_ROUTINE_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
-    size = SPVL_MAX(size, routine);
-    struct spvl_chunk *chunk = malloc(sizeof *chunk + size);
+    size_t slack = size >= HUGE_PAGE_SIZE ? HUGE_PAGE_SIZE : 0, whole = sizeof(struct spvl_chunk) + size + slack;
+    struct spvl_chunk *chunk = is_zeroed ? calloc(1, whole) : malloc(whole);
     if (!chunk)
         longjmp(*arena->escape, SPVL_ESCAPE_OUT_OF_MEMORY);
     chunk->older = arena->chunk;
-    chunk->size = size;
     arena->chunk = chunk;
-    arena->next = chunk->bytes;
-    arena->left = size;
+    if (!slack)
+        return chunk->bytes;
+    char *start = chunk->bytes + -(uintptr_t)chunk->bytes % HUGE_PAGE_SIZE;
+    (void)madvise(start, size, MADV_HUGEPAGE);
+    return start;
+}
+
+void spvl_arena_refill(spvl_arena *arena)
+{
+    size_t size = !arena->chunk_size                             ? FIRST_CHUNK_SIZE
+                  : arena->chunk_size < LARGEST_SMALL_CHUNK_SIZE ? 2 * arena->chunk_size
+                                                                 : LARGE_CHUNK_SIZE;
+    arena->next = add_chunk(arena, size, false);
+    arena->left = arena->chunk_size = size;
+}
+
+/* A large table gets a chunk of its own from calloc, so the pages of it that are never written cost nothing. */
+void *spvl_alloc_slowly(spvl_arena *arena, size_t size)
+{
+    if (size >= SPVL_LARGE_TABLE)
+        return add_chunk(arena, size, true);
+    spvl_arena_refill(arena);
+    return spvl_alloc(arena, size);
 }
 
 void spvl_arena_rewind(spvl_arena *arena, spvl_arena mark)
@@ -34,6 +63,7 @@ void spvl_arena_rewind(spvl_arena *arena, spvl_arena mark)
     }
     arena->next = mark.next;
     arena->left = mark.left;
+    arena->chunk_size = mark.chunk_size;
 }
 
 void spvl_arena_clear(spvl_arena *arena)

@@ -10,16 +10,18 @@
 #include <stdint.h>
 #include <string.h>
 
+enum { SPVL_LARGE_TABLE = 32 << 10 };
 enum { SPVL_ESCAPE_REFUSED = 1, SPVL_ESCAPE_OUT_OF_MEMORY };
 
 typedef struct spvl_arena {
     struct spvl_chunk *chunk;
     char *next;
-    size_t left;
+    size_t left, chunk_size;
     jmp_buf *escape;
 } spvl_arena;
 
-void spvl_arena_refill(spvl_arena *arena, size_t size);
+void spvl_arena_refill(spvl_arena *arena);
+void *spvl_alloc_slowly(spvl_arena *arena, size_t size);
 /* Frees whatever was allocated since `mark`, an earlier copy of the arena. */
 void spvl_arena_rewind(spvl_arena *arena, spvl_arena mark);
 void spvl_arena_clear(spvl_arena *arena);
@@ -28,8 +30,8 @@ void spvl_arena_clear(spvl_arena *arena);
 static inline void *spvl_alloc(spvl_arena *arena, size_t size)
 {
     size = (size + 7) & ~(size_t)7;
-    if (size >= arena->left)
-        spvl_arena_refill(arena, size);
+    if (size >= arena->left || size >= SPVL_LARGE_TABLE)
+        return spvl_alloc_slowly(arena, size);
     void *memory = arena->next;
     arena->next += size;
     arena->left -= size;

@@ -1,6 +1,7 @@
 #include "passes/declare/declare.h"
 
 #include "core/build/parts.h"
+#include "core/ir/header.h"
 #include "core/ir/notes.h"
 
 static spvl_id select_members(spvl_builder *b, spvl_id condition, spvl_id if_true, spvl_id if_false)
@@ -44,7 +45,9 @@ static void lower_to_version_1_3(spvl_module *m, spvl_inst *inst)
 
 void spvl_lower_to_version(spvl_module *m)
 {
-    if (m->version < SPVL_SPIRV(1, 4))
+    bool was_newer = m->input[1] > m->version;
+    if (m->version < SPVL_SPIRV(1, 4) &&
+        (was_newer || spvl_may_have(m, SpvOpSelect) || spvl_has_extension(m, "SPV_KHR_no_integer_wrap_decoration")))
         SPVL_EACH_IN_MODULE (inst, m)
             lower_to_version_1_3(m, inst);
     if (m->version < SPVL_SPIRV(1, 1))

@@ -113,10 +113,7 @@ void spvl_resolve_indirect_calls(spvl_module *m)
         else if (global->op == SpvOpVariable)
             cut_off_runtime(m, global);
     }
-    bool has_indirect_call = false;
-    SPVL_EACH_IN_MODULE (inst, m)
-        has_indirect_call |= inst->op == SpvOpFunctionPointerCallINTEL;
-    if (!addresses.count && !has_indirect_call)
+    if (!addresses.count && !spvl_may_have(m, SpvOpFunctionPointerCallINTEL))
         return;
 
     uint32_t count = 0;

@@ -164,7 +164,7 @@ static void add_target(finder *s, uint32_t number, spvl_function *f)
     f->def->mark = number + 1;
     SPVL_PUSH(&m->pass_arena, at->found.targets, f);
     spvl_inst *call = spvl_clone_inst(m, at->pattern);
-    call->op = SpvOpFunctionCall;
+    spvl_set_op(m, call, SpvOpFunctionCall);
     call->args[0] = f->def->id;
     spvl_insert_before(at->joined, call);
     SPVL_PUSH(&m->pass_arena, at->results, call->id);

@@ -152,7 +152,7 @@ void spvl_resolve_pointer_phis(spvl_module *m)
         r.analysis = spvl_analyse_pointers(m, SPVL_EACH_FUNCTION_ALONE);
         spvl_name_objects(&r);
         spvl_resolve_within_functions(&r);
-    } else if (has_work(&r)) {
+    } else if (!m->has_only_plain_pointers && has_work(&r)) {
         resolve_module(&r);
     } else {
         spvl_store_pointers_as_addresses(m);
