@@ -26,10 +26,11 @@ static void find_calls(spvl_module *m, const spvl_call_graph *graph)
     uint32_t kept = 0;
     SPVL_EACH (i, m->calls) {
         spvl_inst *call = m->calls.at[i];
-        if (call->op != SpvOpFunctionCall || !call->block || call->block->function->def->op != SpvOpFunction)
+        const spvl_function *f = call->op == SpvOpFunctionCall && call->block ? call->block->function : NULL;
+        if (!f || f->index >= graph->count || graph->nodes[f->index].function != f)
             continue;
         m->calls.at[kept++] = call;
-        SPVL_PUSH(&m->pass_arena, spvl_call_node_of(graph, call->block->function)->calls, call);
+        SPVL_PUSH(&m->pass_arena, spvl_call_node_of(graph, f)->calls, call);
     }
     m->calls.count = kept;
 }
