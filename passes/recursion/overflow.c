@@ -79,6 +79,36 @@ static void stop_after(spvl_module *m, const spvl_overflow *overflow, const spvl
     spvl_remove(fork.arm_ends[0]);
 }
 
+/* Sets the mark of each block's label to whether it is in a continue construct, which ends where its loop's merge is.
+ */
+static void mark_continue_constructs(const spvl_module *m, spvl_function *f)
+{
+    uint32_t end = 0;
+    spvl_number_blocks(f);
+    SPVL_EACH_BLOCK (block, f)
+        block->label.mark = 0;
+    SPVL_EACH_BLOCK (block, f) {
+        if (spvl_is_loop_header(block))
+            spvl_arg_def(m, block->merge, 1)->mark = spvl_target_block(m, block->merge, 0)->index;
+        end = SPVL_MAX(end, block->label.mark);
+        block->label.mark = block->index < end;
+    }
+}
+
+static void stop_after_calls(spvl_module *m, const spvl_overflow *overflow, spvl_function *f, spvl_insts calls)
+{
+    /* A continue construct may hold a call, but no return. */
+    bool needs_new_structure = false;
+    mark_continue_constructs(m, f);
+    SPVL_EACH (i, calls)
+        needs_new_structure |= calls.at[i]->block->label.mark;
+    SPVL_EACH (i, calls)
+        stop_after(m, overflow, calls.at[i]);
+    if (needs_new_structure || !spvl_is_structured(m, f))
+        spvl_drop_merges(f);
+    spvl_order_blocks(m, f);
+}
+
 void spvl_stop_after_overflow(spvl_module *m, const spvl_overflow *overflow, spvl_functions sources)
 {
     spvl_call_graph graph = spvl_build_call_graph(m);
@@ -88,20 +118,14 @@ void spvl_stop_after_overflow(spvl_module *m, const spvl_overflow *overflow, spv
     SPVL_EACH (i, graph.callees_first) {
         spvl_function *f = graph.callees_first.at[i];
         const spvl_insts *calls = &spvl_call_node_of(&graph, f)->calls;
-        SPVL_EACH (j, *calls) {
-            if (!may_overflow[spvl_callee(m, calls->at[j])->index])
-                continue;
-            stop_after(m, overflow, calls->at[j]);
-            may_overflow[f->index] = true;
-        }
-        if (!may_overflow[f->index])
-            continue;
-        f->def->args[0] &= ~(uint32_t)(SpvFunctionControlPureMask | SpvFunctionControlConstMask);
-        /* A continue construct may hold a call, but no return. */
-        spvl_order_blocks(m, f);
-        if (spvl_has_merges(f) && !spvl_is_structured(m, f)) {
-            spvl_drop_merges(f);
-            spvl_order_blocks(m, f);
-        }
+        spvl_insts risky = {0};
+        SPVL_EACH (j, *calls)
+            if (may_overflow[spvl_callee(m, calls->at[j])->index])
+                SPVL_PUSH(&m->pass_arena, risky, calls->at[j]);
+        may_overflow[f->index] |= risky.count > 0;
+        if (may_overflow[f->index])
+            f->def->args[0] &= ~(uint32_t)(SpvFunctionControlPureMask | SpvFunctionControlConstMask);
+        if (risky.count)
+            stop_after_calls(m, overflow, f, risky);
     }
 }
