@@ -3,9 +3,14 @@
 #include "core/ir/opcodes.h"
 #include "core/ir/types.h"
 
+static bool has_values(const spvl_module *m, spvl_id type)
+{
+    return spvl_op_of(m, type) != SpvOpTypeVoid && spvl_op_of(m, type) != SpvOpTypeFunction;
+}
+
 static bool is_value(const spvl_module *m, const spvl_inst *def)
 {
-    return def->type && def->op != SpvOpFunction && spvl_op_of(m, def->type) != SpvOpTypeVoid;
+    return def->type && def->op != SpvOpFunction && has_values(m, def->type);
 }
 
 static bool is_int_scalar(const spvl_module *m, spvl_id type)
@@ -29,19 +34,36 @@ static bool is_label_operand(const spvl_inst *inst, uint32_t i)
     return inst->op == SpvOpPhi ? i % 2 == 1 : spvl_op_is_branch((SpvOp)inst->op) && (i > 0 || inst->op == SpvOpBranch);
 }
 
+/* Enqueued kernels, and the callbacks of some extensions. */
+static bool may_name_function(SpvOp op)
+{
+    if (op > SpvOpPtrDiff)
+        return strstr(spvOpcodeString(op), "Cooperative") || strstr(spvOpcodeString(op), "INTEL");
+    return (op >= SpvOpEnqueueKernel && op <= SpvOpGetKernelPreferredWorkGroupSizeMultiple) ||
+           op == SpvOpGetKernelLocalSizeForSubgroupCount || op == SpvOpGetKernelMaxNumSubgroups;
+}
+
+static bool may_be_operand(const spvl_module *m, const spvl_inst *inst, uint32_t i, const spvl_inst *def)
+{
+    if (is_label_operand(inst, i) || def->op == SpvOpLabel)
+        return is_label_operand(inst, i) && def->op == SpvOpLabel;
+    if (is_value(m, def) || (i == 0 && (inst->op == SpvOpFunctionCall || inst->op == SpvOpExtInst)))
+        return true;
+    if (inst->op == SpvOpExtInst)
+        return spvl_ext_set_of(m, inst) > SPVL_EXT_OPENCL && def->op != SpvOpExtInstImport;
+    if (inst->op == SpvOpFunctionPointerCallINTEL)
+        return false;
+    if (def->op == SpvOpFunction)
+        return may_name_function((SpvOp)inst->op);
+    /* The instructions of extensions also take types and strings. */
+    return inst->op > SpvOpPtrDiff && def->op != SpvOpExtInstImport;
+}
+
 static bool has_operands_of_right_kind(const spvl_module *m, const spvl_inst *inst)
 {
-    bool takes_only_values = inst->op <= SpvOpUnreachable || (inst->op >= SpvOpCopyLogical && inst->op <= SpvOpPtrDiff);
-    if (inst->op == SpvOpExtInst)
-        takes_only_values = spvl_ext_set_of(m, inst) <= SPVL_EXT_OPENCL;
-    SPVL_EACH_ID_OPERAND (i, inst) {
-        const spvl_inst *def = spvl_arg_def(m, inst, i);
-        if (is_label_operand(inst, i) != (def->op == SpvOpLabel))
+    SPVL_EACH_ID_OPERAND (i, inst)
+        if (!may_be_operand(m, inst, i, spvl_arg_def(m, inst, i)))
             return false;
-        bool names_callee = i == 0 && (inst->op == SpvOpFunctionCall || inst->op == SpvOpExtInst);
-        if (takes_only_values && !names_callee && def->op != SpvOpLabel && !is_value(m, def))
-            return false;
-    }
     return true;
 }
 
@@ -133,68 +155,45 @@ static bool values_match_result(const spvl_module *m, const spvl_inst *inst, uin
     return true;
 }
 
-/* Whether the operands have the result's lanes, and are all of one of the kinds that `is_kind` accepts. */
-static bool is_lanewise(const spvl_module *m, const spvl_inst *inst, bool (*is_kind)(const spvl_module *, spvl_id))
-{
-    for (uint32_t i = 0; i < inst->count; i++) {
-        spvl_id type = spvl_arg_type(m, inst, i);
-        if (!is_kind(m, type) || spvl_lanes(m, type) != spvl_lanes(m, inst->type))
-            return false;
-    }
-    return true;
-}
-
-static bool has_width(const spvl_module *m, const spvl_inst *inst, uint32_t operand, spvl_id like)
-{
-    return spvl_width(m, spvl_arg_type(m, inst, operand)) == spvl_width(m, like);
-}
-
 static bool is_valid_bitcast(const spvl_module *m, const spvl_inst *inst)
 {
     spvl_id from = spvl_arg_type(m, inst, 0), to = inst->type;
     if (spvl_is_pointer(m, from) || spvl_is_pointer(m, to))
         return (spvl_is_pointer(m, from) || spvl_is_int(m, from)) && (spvl_is_pointer(m, to) || spvl_is_int(m, to));
+    if (!spvl_is_numeric(m, from) || !spvl_is_numeric(m, to))
+        return spvl_op_of(m, from) > SpvOpPtrDiff && spvl_op_of(m, to) > SpvOpPtrDiff;
     return spvl_width(m, from) * spvl_lanes(m, from) == spvl_width(m, to) * spvl_lanes(m, to);
 }
 
-static bool is_valid_arithmetic(const spvl_module *m, const spvl_inst *inst)
+static bool are_int_scalars(const spvl_module *m, const spvl_inst *inst, uint32_t first, uint32_t end)
 {
-    switch (inst->op) {
-    case SpvOpIAdd:
-    case SpvOpISub:
-    case SpvOpIMul:
-    case SpvOpUDiv:
-    case SpvOpSDiv:
-    case SpvOpUMod:
-    case SpvOpSRem:
-    case SpvOpSMod:
-    case SpvOpBitwiseOr:
-    case SpvOpBitwiseXor:
-    case SpvOpBitwiseAnd:
-        if (!has_width(m, inst, 1, inst->type))
+    for (uint32_t i = first; i < end; i++)
+        if (!is_int_scalar(m, spvl_arg_type(m, inst, i)))
             return false;
-        /* fallthrough */
-    case SpvOpShiftRightLogical:
-    case SpvOpShiftRightArithmetic:
-    case SpvOpShiftLeftLogical:
-    case SpvOpSNegate:
-    case SpvOpNot:
-        if (!has_width(m, inst, 0, inst->type))
-            return false;
-        /* fallthrough */
-    case SpvOpUConvert:
-    case SpvOpSConvert:
-        /* Cooperative matrices take part in arithmetic too. */
-        return spvl_op_of(m, inst->type) > SpvOpTypePipe ||
-               (spvl_is_int(m, inst->type) && is_lanewise(m, inst, spvl_is_int));
-    default:
-        if (inst->op >= SpvOpLogicalEqual && inst->op <= SpvOpLogicalNot)
-            return spvl_is_bool(m, inst->type) && is_lanewise(m, inst, spvl_is_bool);
-        if (inst->op >= SpvOpIEqual && inst->op <= SpvOpSLessThanEqual)
-            return spvl_is_bool(m, inst->type) && is_lanewise(m, inst, spvl_is_int) &&
-                   has_width(m, inst, 0, spvl_arg_type(m, inst, 1));
-        return true;
-    }
+    return true;
+}
+
+static bool is_valid_atomic(const spvl_module *m, const spvl_inst *inst)
+{
+    bool compares = inst->op == SpvOpAtomicCompareExchange || inst->op == SpvOpAtomicCompareExchangeWeak;
+    uint32_t first_value = compares ? 4 : 3;
+    if (!takes_pointer(m, inst, 0) || !are_int_scalars(m, inst, 1, first_value))
+        return false;
+    if (inst->op == SpvOpAtomicFlagTestAndSet || inst->op == SpvOpAtomicFlagClear)
+        return !inst->type || spvl_op_of(m, inst->type) == SpvOpTypeBool;
+    spvl_id type = spvl_accessed_type(m, inst, 0);
+    bool only_moves = inst->op <= SpvOpAtomicCompareExchangeWeak;
+    bool suits = inst->op > SpvOpAtomicXor ? spvl_is_float(m, type) : is_int_scalar(m, type);
+    suits |= only_moves && (spvl_op_of(m, type) == SpvOpTypeFloat || spvl_is_pointer(m, type));
+    suits |= inst->op == SpvOpAtomicExchange && spvl_is_float(m, type) && !spvl_is_kernel(m);
+    return suits && (!inst->type || values_match_result(m, inst, first_value, 1));
+}
+
+static bool is_valid_select(const spvl_module *m, const spvl_inst *inst)
+{
+    spvl_id condition = spvl_arg_type(m, inst, 0);
+    return spvl_is_bool(m, condition) && values_match_result(m, inst, 1, 1) &&
+           (spvl_lanes(m, condition) == 1 || spvl_lanes(m, condition) == spvl_lanes(m, inst->type));
 }
 
 static bool is_valid_on_memory(const spvl_module *m, const spvl_inst *inst)
@@ -202,14 +201,17 @@ static bool is_valid_on_memory(const spvl_module *m, const spvl_inst *inst)
     switch (inst->op) {
     case SpvOpVariable:
         return spvl_is_pointer(m, inst->type) && spvl_storage_class(m, inst->type) == inst->args[0] &&
+               has_values(m, spvl_pointee(m, inst->type)) &&
                (inst->count == 1 || are_alike(m, spvl_arg_type(m, inst, 1), spvl_pointee(m, inst->type)));
     case SpvOpCopyMemorySized:
         return takes_pointer(m, inst, 0) && takes_pointer(m, inst, 1) && is_int_scalar(m, spvl_arg_type(m, inst, 2));
     case SpvOpCopyMemory:
+        return takes_pointer(m, inst, 0) && takes_pointer(m, inst, 1);
     case SpvOpPtrEqual:
     case SpvOpPtrNotEqual:
     case SpvOpPtrDiff:
-        return takes_pointer(m, inst, 0) && takes_pointer(m, inst, 1);
+        return takes_pointer(m, inst, 0) && takes_pointer(m, inst, 1) &&
+               spvl_op_of(m, inst->type) == (inst->op == SpvOpPtrDiff ? SpvOpTypeInt : SpvOpTypeBool);
     case SpvOpConvertPtrToU:
         return takes_pointer(m, inst, 0) && is_int_scalar(m, inst->type);
     case SpvOpConvertUToPtr:
@@ -220,15 +222,22 @@ static bool is_valid_on_memory(const spvl_module *m, const spvl_inst *inst)
         return takes_pointer(m, inst, 0) && spvl_is_pointer(m, inst->type);
     case SpvOpLoad:
         return takes_pointer(m, inst, 0) && is_value(m, inst);
-    case SpvOpStore:
     case SpvOpArrayLength:
+        return takes_pointer(m, inst, 0) && is_int_scalar(m, inst->type) &&
+               inst->args[1] < spvl_member_count(m, spvl_pointee(m, spvl_arg_type(m, inst, 0)));
+    case SpvOpControlBarrier:
+    case SpvOpMemoryBarrier:
+        return are_int_scalars(m, inst, 0, inst->count);
+    case SpvOpImageTexelPointer:
+        return takes_pointer(m, inst, 0) && spvl_is_pointer(m, inst->type);
+    case SpvOpStore:
     case SpvOpLifetimeStart:
     case SpvOpLifetimeStop:
         return takes_pointer(m, inst, 0);
     default:
         if (spvl_op_is_atomic((SpvOp)inst->op))
-            return takes_pointer(m, inst, 0);
-        return spvl_op_is_chain((SpvOp)inst->op) ? is_valid_chain(m, inst) : is_valid_arithmetic(m, inst);
+            return is_valid_atomic(m, inst);
+        return spvl_op_is_chain((SpvOp)inst->op) ? is_valid_chain(m, inst) : spvl_is_valid_arithmetic(m, inst);
     }
 }
 
@@ -253,9 +262,14 @@ static bool has_operands_of_right_type(const spvl_module *m, const spvl_inst *in
     case SpvOpCopyObject:
         return values_match_result(m, inst, 0, 1);
     case SpvOpSelect:
-        return spvl_is_bool(m, spvl_arg_type(m, inst, 0)) && values_match_result(m, inst, 1, 1);
+        return is_valid_select(m, inst);
     case SpvOpPhi:
-        return values_match_result(m, inst, 0, 2);
+        return is_value(m, inst) && inst->count % 2 == 0 && values_match_result(m, inst, 0, 2);
+    case SpvOpConstantNull:
+    case SpvOpFunctionParameter:
+        return is_value(m, inst);
+    case SpvOpSwitch:
+        return are_int_scalars(m, inst, 0, 1) && spvl_id_flags(inst)[inst->count - 1];
     case SpvOpFunctionCall:
         return is_valid_call(m, inst);
     case SpvOpFunctionPointerCallINTEL:

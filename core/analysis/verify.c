@@ -3,6 +3,7 @@
 #include "core/analysis/signatures.h"
 #include "core/ir/header.h"
 #include "core/ir/layout.h"
+#include "core/ir/notes.h"
 #include "core/ir/opcodes.h"
 #include "core/ir/types.h"
 #include "core/report/report.h"
@@ -74,7 +75,21 @@ static bool has_usable_shape(const spvl_module *m, const spvl_inst *type)
     }
 }
 
-static void verify_type(spvl_module *m, const spvl_inst *type)
+/* Walking a type visits each of its fields, and a few lines can double those many times. The mark holds their number.
+ */
+static void count_fields(spvl_module *m, spvl_inst *type)
+{
+    uint32_t members = type->op == SpvOpTypeStruct ? type->count : spvl_is_array(m, type->id);
+    type->mark = 1;
+    for (uint32_t i = 0; i < members; i++) {
+        type->mark += spvl_is_pointer(m, type->args[i]) ? 1 : spvl_arg_def(m, type, i)->mark;
+        if (type->mark > SPVL_MAX_TYPE_FIELDS)
+            spvl_fail(m, "limit", type, "a type has more than %d fields in all, which is the limit",
+                      SPVL_MAX_TYPE_FIELDS);
+    }
+}
+
+static void verify_type(spvl_module *m, spvl_inst *type)
 {
     bool is_made_of_types = type->op <= SpvOpTypeFunction;
     SPVL_EACH_ID_OPERAND (i, type)
@@ -83,6 +98,7 @@ static void verify_type(spvl_module *m, const spvl_inst *type)
     require(m, has_usable_shape(m, type), type, "has a width, length or component that cannot be used");
     if (spvl_layout_of(m, type->id)->depth > SPVL_MAX_TYPE_NESTING)
         spvl_fail(m, "limit", type, "types are nested more than %d deep, which is the limit", SPVL_MAX_TYPE_NESTING);
+    count_fields(m, type);
 }
 
 static bool is_local(const spvl_module *m, const spvl_inst *def)
@@ -90,10 +106,34 @@ static bool is_local(const spvl_module *m, const spvl_inst *def)
     return def->block || (def->type && def->op != SpvOpFunction && spvl_function_of(m, def->id));
 }
 
+static void verify_global_extension(spvl_module *m, const spvl_inst *inst)
+{
+    verify_ids_are_defined(m, inst);
+    require(m, spvl_ext_set_of(m, inst) > SPVL_EXT_OPENCL, inst, "stands outside any function");
+}
+
+/* The first operand, which is the target, is not meant. */
+static void verify_uses_only_constants(spvl_module *m, const spvl_inst *inst)
+{
+    SPVL_EACH_ID_OPERAND (i, inst) {
+        const spvl_inst *def = spvl_arg_def(m, inst, i);
+        require(m, i == 0 || (def->op != SpvOpNop && def->op != SpvOpFunction && !is_local(m, def)), inst,
+                "uses something that is not declared outside functions");
+    }
+}
+
+static void verify_names_only_strings(spvl_module *m, const spvl_inst *inst)
+{
+    SPVL_EACH_ID_OPERAND (i, inst)
+        require(m, spvl_arg_def(m, inst, i)->op == SpvOpString, inst, "names a file that is not an OpString");
+}
+
 static void verify_global_value(spvl_module *m, const spvl_inst *global)
 {
-    if (global->op == SpvOpExtInst)
+    if (global->op == SpvOpExtInst) {
+        verify_global_extension(m, global);
         return;
+    }
     require(m,
             global->op == SpvOpVariable || global->op == SpvOpUndef || spvl_op_is_constant((SpvOp)global->op) ||
                 (spvl_is_pure(m, global) && global->op != SpvOpLoad && global->op != SpvOpPhi),
@@ -101,8 +141,9 @@ static void verify_global_value(spvl_module *m, const spvl_inst *global)
     SPVL_EACH_ID_OPERAND (i, global) {
         const spvl_inst *operand = spvl_arg_def(m, global, i);
         bool may_come_later = operand->op == SpvOpVariable || operand->op == SpvOpFunction;
-        require(m, !is_local(m, operand) && (operand->origin < global->origin || may_come_later), global,
-                "uses a value that is defined after it");
+        bool was_added_for_it = operand->id >= m->input_bound;
+        require(m, !is_local(m, operand) && (operand->origin < global->origin || may_come_later || was_added_for_it),
+                global, "uses a value that is defined after it");
     }
     verify_signature(m, global);
 }
@@ -117,20 +158,49 @@ static void verify_header(spvl_module *m)
     SPVL_EACH_IN_LIST (mode, &m->sections[SPVL_EXECUTION_MODES]) {
         verify_ids_are_defined(m, mode);
         require(m, spvl_arg_def(m, mode, 0)->op == SpvOpFunction, mode, "does not name a function");
+        verify_uses_only_constants(m, mode);
+    }
+    SPVL_EACH_IN_LIST (source, &m->sections[SPVL_SOURCES])
+        verify_names_only_strings(m, source);
+    SPVL_EACH_IN_LIST (inst, &m->sections[SPVL_TRAILER])
+        verify_global_extension(m, inst);
+}
+
+/* What hangs off ids and origins. */
+static void verify_annotations(spvl_module *m)
+{
+    for (spvl_id id = 1; id < m->input_bound; id++)
+        SPVL_EACH_NOTE (note, m, id)
+            verify_uses_only_constants(m, note);
+    const spvl_markers *last = NULL;
+    SPVL_EACH (i, m->origins) {
+        const spvl_markers *markers = m->origins.at[i].markers;
+        if (markers && markers != last && markers->line)
+            verify_names_only_strings(m, markers->line);
+        last = markers;
     }
 }
 
-void spvl_verify_globals(spvl_module *m)
+void spvl_verify_types(spvl_module *m)
 {
     SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS]) {
         verify_ids_are_defined(m, global);
         if (global->id && spvl_op_is_type((SpvOp)global->op))
             verify_type(m, global);
+        else if (global->op == SpvOpTypeForwardPointer)
+            require(m, spvl_is_pointer(m, global->args[0]), global, "does not name a pointer type");
+        else
+            require(m, global->type, global, "stands outside any function");
     }
+}
+
+void spvl_verify_globals(spvl_module *m)
+{
     SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS])
         if (global->type)
             verify_global_value(m, global);
     verify_header(m);
+    verify_annotations(m);
 }
 
 static void verify_operands_are_ours(spvl_module *m, const spvl_function *f, const spvl_inst *inst)
@@ -168,8 +238,11 @@ void spvl_verify_code(spvl_module *m, spvl_function *f)
 {
     verify_ids_are_defined(m, f->def);
     require(m, spvl_arg_def(m, f->def, 1)->op == SpvOpTypeFunction, f->def, "has no function type");
-    SPVL_EACH (i, f->params)
+    require(m, spvl_op_of(m, f->def->type) != SpvOpTypeFunction, f->def, "returns a function");
+    SPVL_EACH (i, f->params) {
         verify_ids_are_defined(m, f->params.at[i]);
+        verify_signature(m, f->params.at[i]);
+    }
     SPVL_EACH_IN_LIST (variable, &f->variables) {
         verify_operands_are_ours(m, f, variable);
         verify_signature(m, variable);

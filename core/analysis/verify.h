@@ -6,8 +6,12 @@
 
 #include "core/analysis/cfg.h"
 
-/* Types, constants, variables and entry points. */
+/* Types, and that the other globals use only ids that are defined. It comes first. */
+void spvl_verify_types(spvl_module *m);
+/* Constants, variables, entry points and annotations. */
 void spvl_verify_globals(spvl_module *m);
+/* Needs every function's code verified. */
+void spvl_verify_call_depth(spvl_module *m);
 /* Each instruction's operands. */
 void spvl_verify_code(spvl_module *m, spvl_function *f);
 /* That definitions dominate their uses, and that phis match their block's predecessors. */

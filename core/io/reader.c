@@ -39,12 +39,38 @@ static void size_tables(reader *r)
     if (highest >= m->input[3])
         spvl_fail(m, "malformed", NULL, "id %u is not below the header's bound of %u", highest, m->input[3]);
     m->input_bound = highest + 1;
-    SPVL_RESERVE(&m->arena, m->ids, m->input_bound + 3 * instructions);
+    SPVL_RESERVE(&m->arena, m->ids, m->input_bound + SPVL_MAX(3 * instructions, highest / 8));
     SPVL_RESERVE(&m->arena, m->origins, 3 * instructions + 1);
     m->ids.count = m->input_bound;
     for (spvl_id id = 1; id < m->input_bound; id++)
         m->ids.at[id].def = m->ids.at[0].def;
     m->instruction_budget = SPVL_GROWTH_ALLOWANCE + (uint64_t)SPVL_MAX_GROWTH * instructions;
+}
+
+/* For its messages SPIRV-Tools names each array, pointer and constant after its parts, and keeps all those names. */
+static void limit_derived_names(const reader *r)
+{
+    enum { LEAST_LENGTH = 12 };
+    spvl_module *m = r->m;
+    uint32_t *length = SPVL_NEW(&m->pass_arena, uint32_t, m->input_bound);
+    uint64_t total = 0;
+    for (size_t at = SPVL_HEADER_WORDS; at < m->input_word_count; at += m->input[at] >> 16) {
+        const uint32_t *words = m->input + at, count = words[0] >> 16;
+        SpvOp op = (SpvOp)(words[0] & 0xFFFF);
+        if (op == SpvOpName)
+            length[words[1]] = SPVL_MAX(length[words[1]], 4 * count);
+        if (op != SpvOpTypeVector && op != SpvOpTypeMatrix && op != SpvOpTypeArray && op != SpvOpTypeRuntimeArray &&
+            op != SpvOpTypePointer && op != SpvOpConstant)
+            continue;
+        uint32_t sum = LEAST_LENGTH, id = words[op == SpvOpConstant ? 2 : 1];
+        for (uint32_t i = 1; i < count; i++)
+            sum += r->roles[at + i] == SPVL_WORD_ID || r->roles[at + i] == SPVL_WORD_TYPE ? length[words[i]] : 0;
+        length[id] = SPVL_MAX(length[id], sum);
+        total += sum;
+        if (total > SPVL_MAX_TYPE_NAME_BYTES)
+            spvl_fail(m, "limit", NULL, "spelling out the module's types would pass the limit of %d bytes",
+                      SPVL_MAX_TYPE_NAME_BYTES);
+    }
 }
 
 static spvl_inst *decode(reader *r, size_t at)
@@ -106,6 +132,22 @@ static bool read_marker(reader *r, spvl_inst *inst)
     return true;
 }
 
+/* Passes compare these types by id. clang 22 passes on LLVM's <1 x T>, in the types of pointers. */
+static void merge_simple_type(spvl_module *m, spvl_inst *type)
+{
+    bool is_vector = type->op == SpvOpTypeVector;
+    if (is_vector && (spvl_arg_def(m, type, 0) == type || !spvl_op_is_type(spvl_op_of(m, type->args[0]))))
+        return;
+    if (is_vector)
+        type->args[0] = spvl_arg(m, type, 0);
+    bool has_one_lane = is_vector && type->args[1] == 1;
+    spvl_id same = has_one_lane ? type->args[0] : spvl_intern_existing(m, type);
+    if (same == type->id)
+        return;
+    spvl_note_irregularity(m, type->origin, has_one_lane ? "a vector has one lane" : "a type is declared twice");
+    spvl_replace(m, type, same);
+}
+
 static void read_global(reader *r, spvl_inst *inst)
 {
     spvl_module *m = r->m;
@@ -115,6 +157,8 @@ static void read_global(reader *r, spvl_inst *inst)
         reject(r, inst, "stands outside any function");
     if (inst->op == SpvOpVariable && inst->args[0] == SpvStorageClassFunction)
         spvl_note_irregularity(m, inst->origin, "a Function variable stands outside any function");
+    if (inst->op >= SpvOpTypeVoid && inst->op <= SpvOpTypeVector)
+        merge_simple_type(m, inst);
 }
 
 static spvl_section section_of(SpvOp op)
@@ -287,6 +331,7 @@ void spvl_read_module(spvl_module *m)
     m->version = m->input[1];
     m->generator = m->input[2];
     size_tables(&r);
+    limit_derived_names(&r);
     for (size_t at = SPVL_HEADER_WORDS; at < m->input_word_count; at += m->input[at] >> 16)
         read_instruction(&r, decode(&r, at));
     if (r.function)

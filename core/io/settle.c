@@ -90,16 +90,73 @@ static void settle_memory_model(spvl_module *m)
             m->memory_model = SpvMemoryModelOpenCL;
 }
 
+static bool is_byte(const spvl_module *m, spvl_id type)
+{
+    return spvl_op_of(m, type) == SpvOpTypeInt && spvl_def(m, type)->args[0] == 8;
+}
+
+/* clang 22 writes the constant address `(char *)&x + n` as a chain with the indices 0 and n, whatever the type of x.
+ * Unless x is an array of bytes, that is invalid as it stands, so it can mean nothing else. */
+static bool is_byte_offset(const spvl_module *m, const spvl_inst *chain)
+{
+    if (chain->op != SpvOpInBoundsPtrAccessChain || chain->count != 3 || !spvl_is_pointer(m, chain->type) ||
+        !is_byte(m, spvl_pointee(m, chain->type)))
+        return false;
+    const spvl_inst *base = spvl_arg_def(m, chain, 0);
+    if (base->op != SpvOpVariable || !spvl_is_pointer(m, base->type) ||
+        spvl_arg_def(m, chain, 1)->op != SpvOpConstantNull)
+        return false;
+    spvl_id type = spvl_pointee(m, base->type);
+    if (spvl_op_of(m, type) == SpvOpTypeStruct && spvl_width(m, spvl_arg_type(m, chain, 2)) == 32) {
+        uint64_t member = 0;
+        spvl_constant_bits(m, chain->args[2], &member);
+        return member >= spvl_member_count(m, type) || !is_byte(m, spvl_member_type(m, type, (uint32_t)member));
+    }
+    return spvl_op_of(m, type) == SpvOpTypeStruct || !spvl_is_composite(m, type) ||
+           !is_byte(m, spvl_member_type(m, type, 0));
+}
+
+static void mend_byte_offsets(spvl_module *m)
+{
+    SPVL_EACH_IN_LIST (chain, &m->sections[SPVL_GLOBALS]) {
+        if (!is_byte_offset(m, chain))
+            continue;
+        spvl_note_irregularity(m, chain->origin, "a constant access chain has a byte offset for an index");
+        spvl_builder b = spvl_before(m, chain);
+        spvl_id bytes = SPVL_EMIT(&b, SpvOpBitcast, chain->type, chain->args[0])->id;
+        spvl_morph(m, chain, SpvOpInBoundsPtrAccessChain, SPVL_OPERANDS(bytes, chain->args[2]));
+    }
+}
+
+/* clang 22 can give OpAny and OpAll the integers that OpenCL's any and all take, which count by their top bits. */
+static void mend_reductions(spvl_module *m, const spvl_function *f)
+{
+    SPVL_EACH_IN_FUNCTION (inst, f) {
+        if ((inst->op != SpvOpAny && inst->op != SpvOpAll) || !spvl_is_int(m, spvl_arg_type(m, inst, 0)))
+            continue;
+        spvl_note_irregularity(m, inst->origin, "integers are taken for bools");
+        spvl_builder b = spvl_before(m, inst);
+        spvl_id type = spvl_arg_type(m, inst, 0), bools = spvl_type_shaped_like(m, spvl_bool_type(m), type);
+        inst->args[0] = SPVL_EMIT(&b, SpvOpSLessThan, bools, inst->args[0], spvl_null(m, type))->id;
+    }
+}
+
 void spvl_settle_module(spvl_module *m)
 {
     settle_memory_model(m);
     spvl_drop_broken_debug_info(m);
+    spvl_verify_types(m);
+    if (spvl_is_kernel(m))
+        mend_byte_offsets(m);
     spvl_mend_constant_types(m);
     spvl_verify_globals(m);
     intern_globals(m);
     SPVL_EACH_FUNCTION (f, m) {
+        if (spvl_is_kernel(m))
+            mend_reductions(m, f);
         spvl_verify_code(m, f);
         if (f->first)
             settle_function(m, f);
     }
+    spvl_verify_call_depth(m);
 }
