@@ -71,7 +71,7 @@ DIRECTIONS: dict[Callable[[int], str], int] = {
     deep_call_chain: 200,
     many_pointer_phis: 200,
     many_objects_in_one_set: 200,
-    deep_nesting: 30,
+    deep_nesting: 12,
     huge_arrays: 6000,
     many_entry_points: 200,
 }

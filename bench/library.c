@@ -16,7 +16,7 @@ static double cpu_seconds(void)
 
 int main(int argc, char **argv)
 {
-    spvl_command command = {.options = spvl_options_create(), .output = "-"};
+    spvl_command command = {.options = spvl_options_create(), .output = "/dev/null"};
     if (argc < 3 || !command.options || !spvl_parse_arguments(&command, argv + 2))
         return fputs("usage: library RUNS MODULE [OPTION...]\n", stderr), 2;
     FILE *file = fopen(command.input, "rb");
