@@ -4,17 +4,26 @@ from fnmatch import fnmatch
 import pytest
 
 from harness import frontends, paths
+from harness.model import Failure
 from harness.workbench import Workbench
 
 
-def pytest_collection_modifyitems(items):
+def is_known_driver_fault(test, error):
     """Debian's lavapipe miscompiles some valid loops. With the current one, these tests must pass like any other."""
-    if not paths.DRIVER.is_relative_to(paths.PREFIXES["debian"]):
-        return
+    is_wrong_result = isinstance(error, AssertionError) or (isinstance(error, Failure) and error.kind == "wrong")
     patterns = re.findall(r"^[^#\s]+", (paths.TESTDATA / "debian_driver_faults.txt").read_text(), re.M)
-    for item in items:
-        if any(fnmatch(item.nodeid, f"*{pattern}*") for pattern in patterns):
-            item.add_marker(pytest.mark.xfail(reason="a fault of Debian's lavapipe"))
+    return (
+        is_wrong_result
+        and paths.DRIVER.is_relative_to(paths.PREFIXES["debian"])
+        and any(fnmatch(test.nodeid, f"*{pattern}*") for pattern in patterns)
+    )
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = (yield).get_result()
+    if report.failed and call.excinfo and is_known_driver_fault(item, call.excinfo.value):
+        report.outcome, report.wasxfail = "skipped", "a fault of Debian's lavapipe"
 
 
 @pytest.fixture

@@ -68,7 +68,13 @@ def test_after_spirv_link(tool):
     assert tool.run(outcome, [3, 5])[0] == [3, 15]
 
 
-@each([named("shader/this_chain.asm"), named("shader/select_two_buffers.asm"), named("cxx/swap_through_references.clang22-O0")])
+@each(
+    [
+        named("shader/this_chain.asm"),
+        named("shader/select_two_buffers.asm"),
+        named("cxx/swap_through_references.clang22-O0"),
+    ]
+)
 def test_spirv_cross_turns_our_output_into_glsl_that_is_right(tool, item):
     outcome = tool.legalize(item.require_module(), "--variable-pointers=never")
     glsl = subprocess.run(["spirv-cross", "-V", outcome.output], capture_output=True, text=True, check=True).stdout
