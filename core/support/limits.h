@@ -13,6 +13,6 @@ enum {
     SPVL_MAX_OBJECT_BYTES = 256 << 20,
     SPVL_MAX_VALUE_BYTES = 1 << 16, /* Of one kernel's arguments. */
     /* Passes may create this many instructions, plus SPVL_MAX_GROWTH for each one of the input. */
-    SPVL_GROWTH_ALLOWANCE = 750000,
+    SPVL_GROWTH_ALLOWANCE = 500000,
     SPVL_MAX_GROWTH = 64,
 };
