@@ -125,12 +125,13 @@ static spvl_id device_fma(spvl_builder *b, spvl_id x, spvl_id y, spvl_id z)
 }
 
 /* clang 22 makes an fma of every a * b + c, so it pays to ask whether the device's own is fused. The test takes its
- * sign from an operand, or a driver would fold it with its host's fma. */
+ * sign from the size of the dispatch: it is the same for all, but a driver cannot fold it with its host's fma. */
 static spvl_id fused_by_device_or_us(const spvl_operation *o)
 {
     spvl_builder *b = o->b;
     double bit = ldexp(1, -((int)FORMAT_OF(o->x).fraction_bits / 2 + 1));
-    spvl_id factor = spvl_copy_sign(b, REAL(o->x, 1 + bit), o->x);
+    spvl_id unknown = spvl_resize(b, spvl_lane(b, spvl_load_builtin(b, SpvBuiltInNumWorkgroups, 3), 0), WIDTH_OF(o->x));
+    spvl_id factor = spvl_copy_sign(b, REAL(o->x, 1 + bit), SHL_K(unknown, WIDTH_OF(o->x) - 1));
     spvl_id is_fused = IS(FOrdEqual, device_fma(b, factor, factor, REAL(o->x, -1 - 2 * bit)), REAL(o->x, bit * bit));
     spvl_fork fork = spvl_begin_fork(b, is_fused, 2, NULL);
     spvl_builder by_device = spvl_fork_arm(&fork, 0), by_us = spvl_fork_arm(&fork, 1);

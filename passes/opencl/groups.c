@@ -2,30 +2,12 @@
  *
  * Vulkan has group operations only for subgroups. A work-group's go through Workgroup memory. */
 #include "core/build/control.h"
-#include "core/ir/header.h"
 #include "core/ir/layout.h"
-#include "core/ir/notes.h"
 #include "core/report/report.h"
 #include "passes/opencl/lowering.h"
 
 /* The group's size is chosen at launch, so a larger group takes turns at the scratch array. */
 enum { SCRATCH_LENGTH = 128 };
-
-static spvl_id load_builtin(spvl_builder *b, SpvBuiltIn builtin, uint32_t lanes)
-{
-    spvl_module *m = b->m;
-    spvl_id variable = 0;
-    SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS])
-        if (global->op == SpvOpVariable &&
-            spvl_decoration_value(m, global->id, SpvDecorationBuiltIn, SPVL_NONE) == (uint32_t)builtin)
-            variable = global->id;
-    if (!variable) {
-        spvl_id type = spvl_vector_type(m, spvl_uint_type(m, 8 * spvl_pointer_size(m)), lanes);
-        variable = spvl_add_global_variable(m, SpvStorageClassInput, type, 0)->id;
-        spvl_decorate_with(m, variable, SpvDecorationBuiltIn, builtin);
-    }
-    return spvl_load(b, variable, SPVL_PLAIN_ACCESS);
-}
 
 static spvl_id lane_as_word(spvl_builder *b, spvl_id vector, uint32_t lane)
 {
@@ -34,18 +16,18 @@ static spvl_id lane_as_word(spvl_builder *b, spvl_id vector, uint32_t lane)
 
 static spvl_id local_index(spvl_builder *b)
 {
-    return lane_as_word(b, load_builtin(b, SpvBuiltInLocalInvocationIndex, 1), 0);
+    return lane_as_word(b, spvl_load_builtin(b, SpvBuiltInLocalInvocationIndex, 1), 0);
 }
 
 static spvl_id group_size(spvl_builder *b)
 {
-    spvl_id size = load_builtin(b, SpvBuiltInWorkgroupSize, 3);
+    spvl_id size = spvl_load_builtin(b, SpvBuiltInWorkgroupSize, 3);
     return MUL(MUL(lane_as_word(b, size, 0), lane_as_word(b, size, 1)), lane_as_word(b, size, 2));
 }
 
 static spvl_id index_of_local_id(spvl_builder *b, spvl_id id)
 {
-    spvl_id size = load_builtin(b, SpvBuiltInWorkgroupSize, 3), index = spvl_u32(b->m, 0);
+    spvl_id size = spvl_load_builtin(b, SpvBuiltInWorkgroupSize, 3), index = spvl_u32(b->m, 0);
     for (uint32_t lane = SPVL_MIN(spvl_lanes(b->m, TYPE_OF(id)), 3); lane-- > 0;)
         index = ADD(MUL(index, lane_as_word(b, size, lane)), lane_as_word(b, id, lane));
     return index;

@@ -45,6 +45,8 @@ spvl_id spvl_per_lane_shared(const spvl_operation *o, spvl_rule rule);
 spvl_id spvl_through_float(const spvl_operation *o, spvl_rule rule);
 /* Reports an error at the operation, and returns a value to go on with. */
 spvl_id spvl_refuse_operation(const spvl_operation *o, const char *code, const char *problem);
+/* The value of a work-item built-in, as `lanes` of size_t. */
+spvl_id spvl_load_builtin(spvl_builder *b, SpvBuiltIn builtin, uint32_t lanes);
 /* Stores a built-in function's second result. */
 void spvl_store_through(spvl_builder *b, spvl_id pointer, spvl_id value);
 

@@ -1,4 +1,5 @@
 /* Ways to apply a rule. */
+#include "core/ir/header.h"
 #include "core/ir/notes.h"
 #include "core/report/report.h"
 #include "passes/opencl/float_controls.h"
@@ -116,4 +117,20 @@ spvl_id spvl_refuse_operation(const spvl_operation *o, const char *code, const c
 void spvl_store_through(spvl_builder *b, spvl_id pointer, spvl_id value)
 {
     spvl_store(b, spvl_point_at(b, pointer, TYPE_OF(value)), value, SPVL_PLAIN_ACCESS);
+}
+
+spvl_id spvl_load_builtin(spvl_builder *b, SpvBuiltIn builtin, uint32_t lanes)
+{
+    spvl_module *m = b->m;
+    spvl_id variable = 0;
+    SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS])
+        if (global->op == SpvOpVariable &&
+            spvl_decoration_value(m, global->id, SpvDecorationBuiltIn, SPVL_NONE) == (uint32_t)builtin)
+            variable = global->id;
+    if (!variable) {
+        spvl_id type = spvl_vector_type(m, spvl_uint_type(m, 8 * spvl_pointer_size(m)), lanes);
+        variable = spvl_add_global_variable(m, SpvStorageClassInput, type, 0)->id;
+        spvl_decorate_with(m, variable, SpvDecorationBuiltIn, builtin);
+    }
+    return spvl_load(b, variable, SPVL_PLAIN_ACCESS);
 }
