@@ -83,7 +83,9 @@ def test_the_report_names_what_needed_variable_pointers(tool):
     assert "id" in added
 
 
-@pytest.mark.parametrize(("other", "capability"), [("word_a", "VariablePointersStorageBuffer"), ("word_b", "VariablePointers")])
+@pytest.mark.parametrize(
+    ("other", "capability"), [("word_a", "VariablePointersStorageBuffer"), ("word_b", "VariablePointers")]
+)
 def test_the_weakest_capability_is_added(tool, other, capability):
     choice = f"""%again = OpAccessChain %ptr_StorageBuffer_uint %buffer_a %uint_0
 %p = OpSelect %ptr_StorageBuffer_uint %condition %again %{other}
@@ -157,7 +159,9 @@ def test_a_large_function_is_passed_offsets_by_two_kernels(tool, frontend, varia
     calls = "mix_into(mine, 1); mix_into(io, 2); mix_into(io + 2, 3); mix_into(mine, 4); mix_into(mine, 5);"
     source = f"""void mix_into(uint *p, uint n) {{ {body} }}
         kernel void first(global uint *io) {{ uint mine[2] = {{1, 2}}; {calls} io[0] ^= mine[0]; }}
-        kernel void second(global uint *unused, global uint *io) {{ uint mine[2] = {{1, 2}}; {calls} io[0] ^= mine[0]; }}"""
+        kernel void second(global uint *unused, global uint *io) {{
+            uint mine[2] = {{1, 2}}; {calls} io[0] ^= mine[0];
+        }}"""
 
     def mixed(pair, *seeds):
         for n in seeds:
@@ -181,7 +185,8 @@ def test_many_objects_in_one_choice_are_merged(tool, space):
     else:
         outside, inside = "", "".join(f"{space} uint v{i}[2]; v{i}[1] = {i * i};" for i in range(count))
     choices = "".join(f"if (io[0] == {i}) p = v{i};" for i in range(count))
-    source = f"{outside} kernel void k(global uint *io) {{ {inside} {space} uint *p = v0; {choices} io[1] = p[io[1]]; }}"
+    body = f"{inside} {space} uint *p = v0; {choices} io[1] = p[io[1]];"
+    source = f"{outside} kernel void k(global uint *io) {{ {body} }}"
     outcome = tool.legalize(tool.opencl(source, "clang15-O0"))
     assert kinds(outcome).count("pooled-variable") > count - 6
     assert "OpSwitch" not in outcome.text
@@ -207,7 +212,8 @@ def test_container_of_and_a_number_that_only_passes_through_a_pointer(tool, fron
         struct Item { uint value; Link link; void *cookie; };
         kernel void k(global uint *io) {
             Item items[3];
-            for (uint i = 0; i < 3; i++) items[i] = {10 * i + 1, {&items[(i + 1) % 3].link}, (void *)(ulong(io[1]) << 31)};
+            for (uint i = 0; i < 3; i++)
+                items[i] = {10 * i + 1, {&items[(i + 1) % 3].link}, (void *)(ulong(io[1]) << 31)};
             Item *item = (Item *)((char *)items[io[0]].link.next - __builtin_offsetof(Item, link));
             io[0] = item->value;
             io[1] = ulong(item->cookie) >> 30;

@@ -8,7 +8,7 @@ enum {
     SPVL_MAX_TYPE_NESTING = 64,
     SPVL_MAX_TYPE_FIELDS = 1 << 17, /* With those of the structs inside it. An array's element counts once. */
     SPVL_MAX_TYPE_NAME_BYTES = 48 << 20,
-    SPVL_MAX_LOOP_NESTING = 128,
+    SPVL_MAX_LOOP_NESTING = 400,
     SPVL_MAX_CALL_DEPTH = 2048,
     SPVL_MAX_OBJECT_BYTES = 256 << 20,
     SPVL_MAX_VALUE_BYTES = 1 << 16, /* Of one kernel's arguments. */

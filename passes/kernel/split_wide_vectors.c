@@ -55,7 +55,7 @@ static spvl_id join_lanes(splitter *s, spvl_id type, const spvl_operand *lanes)
 
 static spvl_id split_construct(splitter *s, const spvl_inst *inst)
 {
-    spvl_operand lanes[MOST_LANES];
+    spvl_operand lanes[MOST_LANES] = {0};
     uint32_t count = 0;
     for (uint32_t i = 0; i < inst->count; i++)
         for (uint32_t lane = 0; lane < lane_count(s, spvl_arg_type(s->m, inst, i)); lane++)
@@ -65,7 +65,7 @@ static spvl_id split_construct(splitter *s, const spvl_inst *inst)
 
 static spvl_id split_shuffle(splitter *s, const spvl_inst *inst)
 {
-    spvl_operand lanes[MOST_LANES];
+    spvl_operand lanes[MOST_LANES] = {0};
     uint32_t first_count = lane_count(s, spvl_arg_type(s->m, inst, 0));
     for (uint32_t i = 2; i < inst->count; i++) {
         uint32_t lane = inst->args[i], side = lane >= first_count;
@@ -96,7 +96,7 @@ static spvl_id split_dynamic_lane(splitter *s, const spvl_inst *inst)
 {
     spvl_module *m = s->m;
     spvl_id vector = spvl_arg(m, inst, 0), index = spvl_arg(m, inst, inst->count - 1U), found = take_lane(s, vector, 0);
-    spvl_operand lanes[MOST_LANES];
+    spvl_operand lanes[MOST_LANES] = {0};
     for (uint32_t i = 0; i < lane_count(s, spvl_type_of(m, vector)); i++) {
         spvl_id is_chosen = spvl_test_constant(&s->b, SpvOpIEqual, index, i), lane = take_lane(s, vector, i);
         if (inst->op == SpvOpVectorInsertDynamic)
@@ -128,7 +128,7 @@ static spvl_id split_bitcast(splitter *s, const spvl_inst *inst)
 {
     spvl_id scalar = lane_type(s, inst->type);
     int64_t size = spvl_size_of(s->m, scalar);
-    spvl_operand lanes[MOST_LANES];
+    spvl_operand lanes[MOST_LANES] = {0};
     for (uint32_t i = 0; i < lane_count(s, inst->type); i++)
         lanes[i] = spvl_reinterpret(&s->b, take_bytes(s, spvl_arg(s->m, inst, 0), i * size, size), scalar);
     return join_lanes(s, inst->type, lanes);

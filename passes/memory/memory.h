@@ -89,7 +89,7 @@ void spvl_finish_storage(spvl_lowering *l);
 
 /* ---- access.c ---- */
 
-void spvl_lower_access(spvl_lowering *l, spvl_inst *access, const spvl_place *place);
+void spvl_lower_access(spvl_lowering *l, spvl_inst *inst, const spvl_place *place);
 /* A pointer to exactly `type` at the place, or to something of its size if `may_differ`. 0 if there is none. */
 spvl_id spvl_exact_pointer(spvl_lowering *l, spvl_builder *b, const spvl_place *place, const spvl_offset *offset,
                            spvl_id type, bool may_differ);
