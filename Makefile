@@ -146,7 +146,8 @@ $(BUILD)/vkrun: $(wildcard tests/vkrun*.c tests/vkrun*.h)
 $(UNIT_TESTS): %: %.o $(BUILD)/libspvlegalize.a
 	$(LINK) $^ $(LIBS) -lcmocka -pthread -o $@
 
-$(BUILD)/tests/unit/out_of_memory: override LDFLAGS += -Wl,--wrap=malloc,--wrap=free,--wrap=realloc,--wrap=strdup
+$(BUILD)/tests/unit/out_of_memory: override LDFLAGS += \
+    -Wl,--wrap=malloc,--wrap=calloc,--wrap=free,--wrap=realloc,--wrap=strdup
 
 harness: $(BUILD)/spirv-legalize $(BUILD)/vkrun
 
