@@ -14,16 +14,12 @@ SEQUENTIALLY_CONSISTENT, CROSS_WORKGROUP_MEMORY = 0x10, 0x200
 CHAINS = ("OpAccessChain", "OpInBoundsAccessChain", "OpPtrAccessChain")
 BUFFERS = ("StorageBuffer", "PhysicalStorageBuffer")
 EXTENSIONS = {
-    f"SPV_KHR_{name}"
-    for name in [
-        "storage_buffer_storage_class",
-        "variable_pointers",
-        "physical_storage_buffer",
-        "8bit_storage",
-        "16bit_storage",
-        "float_controls",
-        "non_semantic_info",
-    ]
+    "SPV_KHR_storage_buffer_storage_class",
+    "SPV_KHR_variable_pointers",
+    "SPV_KHR_physical_storage_buffer",
+    "SPV_KHR_8bit_storage",
+    "SPV_KHR_16bit_storage",
+    "SPV_KHR_float_controls",
 }
 
 
