@@ -8,7 +8,7 @@
 #include "core/report/report.h"
 #include "core/support/numbers.h"
 
-enum { NULL_PAGE_SIZE = 4096 };
+enum { NULL_PAGE_SIZE = 4096, MOST_STEPS_TO_BASE = 16 };
 
 typedef struct device_access {
     spvl_builder *b;
@@ -71,6 +71,15 @@ static spvl_id load_unless_null(const device_access *a, spvl_id type)
     return spvl_end_fork(&outer, type);
 }
 
+/* In that turn lavapipe takes a phi's value from its first invocation, which holds 0 if it never entered the loop. */
+static bool is_past_branch_from_phi(const spvl_builder *b, spvl_id address)
+{
+    const spvl_inst *base = spvl_def(b->m, address);
+    for (int step = 0; step < MOST_STEPS_TO_BASE && base->op == SpvOpIAdd; step++)
+        base = spvl_arg_def(b->m, base, 0);
+    return base->op == SpvOpPhi && base->block != b->before->block;
+}
+
 spvl_id spvl_access_device(spvl_builder *b, const spvl_inst *access, spvl_id address, bool may_be_null)
 {
     spvl_module *m = b->m;
@@ -89,7 +98,7 @@ spvl_id spvl_access_device(spvl_builder *b, const spvl_inst *access, spvl_id add
     }
     if (!a.operands.alignment)
         a.operands.alignment = spvl_layout_of(m, spvl_scalar_type(m, type))->alignment;
-    if (may_be_null && access->op == SpvOpLoad)
+    if (access->op == SpvOpLoad && (may_be_null || is_past_branch_from_phi(b, address)))
         return load_unless_null(&a, type);
     return transfer(&a, 0, type, access->op == SpvOpStore ? spvl_arg(m, access, 1) : 0);
 }
