@@ -289,3 +289,26 @@ def test_indexing_with_size_t_needs_no_long_or_byte_types(tool, frontend):
     outcome = tool.legalize(tool.opencl(source, frontend))
     assert not outcome.features
     assert tool.run(outcome, [0] * 3, [1, 2, 4, 8, 0, 0], 2, size=3)[0] == [3, 13, 0]
+
+
+@pytest.mark.parametrize(
+    ("loop", "last"),
+    [
+        ("for (ulong i = n; i < 3ul * n; i += n) last = i;", 2 * 0xF0000000),
+        ("for (ulong i = 0; i <= n; i += 0x50000000) last = i + 0x50000000;", 4 * 0x50000000),
+        ("for (ulong i = n; i != 7 && last < 1ul << 32; i += 0x8000000) last = i;", 1 << 32),
+        ("for (long i = (int)n; i < 5; i += 0x8000000) last = i;", 0),
+        ("for (ulong i = n & 1; i-- != 5 && !last;) last = i;", 2**64 - 1),
+    ],
+)
+def test_counters_that_outgrow_32_bits_are_not_narrowed(tool, frontend, loop, last):
+    source = f"kernel void k(global ulong *out, uint n) {{ ulong last = 0; {loop} *out = last; }}"
+    outcome = tool.legalize(tool.opencl(source, frontend))
+    assert tool.run(outcome, [0, 0], 0xF0000000)[0] == [last & 0xFFFFFFFF, last >> 32]
+
+
+def test_bytes_within_words_need_no_16_bit_types(tool, frontend):
+    source = """kernel void k(global uchar *bytes, uint at) { __builtin_memcpy(bytes + at, bytes + 8, 7); }"""
+    outcome = tool.legalize(tool.opencl(source, frontend))
+    assert "shaderInt16" not in outcome.features
+    assert tool.run(outcome, [0, 0, 0x44332211, 0x88776655], 1)[0][:2] == [0x33221100, 0x77665544]

@@ -1,5 +1,6 @@
 #include "core/build/parts.h"
 
+#include "core/ir/header.h"
 #include "core/ir/layout.h"
 
 uint32_t spvl_part_count(spvl_module *m, spvl_id type)
@@ -7,7 +8,9 @@ uint32_t spvl_part_count(spvl_module *m, spvl_id type)
     if (spvl_is_composite(m, type))
         return spvl_member_count(m, type);
     if (spvl_is_numeric(m, type))
-        return spvl_size_of(m, type) > 1 ? 2 : 0;
+        return spvl_size_of(m, type) == 1                                                  ? 0
+               : spvl_size_of(m, type) == 4 && !spvl_has_capability(m, SpvCapabilityInt16) ? 4
+                                                                                           : 2;
     return spvl_is_pointer(m, type) || spvl_is_bool(m, type);
 }
 
@@ -20,12 +23,14 @@ spvl_id spvl_part_type(spvl_module *m, spvl_id type, uint32_t index)
 {
     if (spvl_is_composite(m, type))
         return spvl_member_type(m, type, index);
-    return spvl_is_numeric(m, type) ? spvl_uint_type(m, 4 * (uint32_t)spvl_size_of(m, type)) : spvl_bits_type(m, type);
+    return spvl_uint_type(m, 8 * (uint32_t)spvl_part_offset(m, type, 1));
 }
 
 int64_t spvl_part_offset(spvl_module *m, spvl_id type, uint32_t index)
 {
-    return spvl_is_composite(m, type) ? spvl_member_offset(m, type, index) : index * spvl_size_of(m, type) / 2;
+    if (spvl_is_composite(m, type))
+        return spvl_member_offset(m, type, index);
+    return index * spvl_size_of(m, type) / SPVL_MAX(spvl_part_count(m, type), 1);
 }
 
 static spvl_id word_pair_type(spvl_module *m)
@@ -34,15 +39,15 @@ static spvl_id word_pair_type(spvl_module *m)
 }
 
 /* Going through a pair of words splits a double without asking for 64-bit integers. */
-static spvl_id take_half(spvl_builder *b, spvl_id value, uint32_t index)
+static spvl_id take_bits(spvl_builder *b, spvl_id value, uint32_t index)
 {
     spvl_module *m = b->m;
-    spvl_id type = spvl_type_of(m, value), half = spvl_part_type(m, type, index);
+    spvl_id type = spvl_type_of(m, value), part = spvl_part_type(m, type, index);
     if (spvl_size_of(m, type) == 8)
         return spvl_extract(b, spvl_reinterpret(b, value, word_pair_type(m)), index);
     spvl_id bits = spvl_reinterpret(b, value, spvl_bits_type(m, type));
-    return spvl_zero_extend(b, spvl_op_constant(b, SpvOpShiftRightLogical, bits, (uint64_t)index * spvl_width(m, half)),
-                            half);
+    return spvl_zero_extend(b, spvl_op_constant(b, SpvOpShiftRightLogical, bits, (uint64_t)index * spvl_width(m, part)),
+                            part);
 }
 
 spvl_id spvl_take_part(spvl_builder *b, spvl_id value, uint32_t index)
@@ -51,25 +56,25 @@ spvl_id spvl_take_part(spvl_builder *b, spvl_id value, uint32_t index)
     if (spvl_is_composite(b->m, type))
         return spvl_extract(b, value, index);
     if (spvl_is_numeric(b->m, type))
-        return take_half(b, value, index);
+        return take_bits(b, value, index);
     return spvl_reinterpret(b, value, spvl_bits_type(b->m, type));
 }
 
-/* An undefined half must not make the other one undefined too, as arithmetic on it might. */
-static spvl_id widen_half(spvl_builder *b, spvl_id half, spvl_id bits_type)
-{
-    return spvl_op_of(b->m, half) == SpvOpUndef ? spvl_null(b->m, bits_type) : spvl_zero_extend(b, half, bits_type);
-}
-
-static spvl_id join_halves(spvl_builder *b, spvl_id type, const spvl_operand *halves)
+static spvl_id join_bits(spvl_builder *b, spvl_id type, const spvl_operand *parts)
 {
     spvl_module *m = b->m;
     if (spvl_size_of(m, type) == 8)
-        return spvl_reinterpret(b, spvl_build(b, SpvOpCompositeConstruct, word_pair_type(m), halves, 2), type);
-    spvl_id bits_type = spvl_bits_type(m, type);
-    spvl_id low = widen_half(b, (spvl_id)halves[0], bits_type), high = widen_half(b, (spvl_id)halves[1], bits_type);
-    high = spvl_op_constant(b, SpvOpShiftLeftLogical, high, spvl_width(m, bits_type) / 2);
-    return spvl_reinterpret(b, SPVL_OP(b, SpvOpBitwiseOr, low, high), type);
+        return spvl_reinterpret(b, spvl_build(b, SpvOpCompositeConstruct, word_pair_type(m), parts, 2), type);
+    spvl_id bits_type = spvl_bits_type(m, type), bits = spvl_null(m, bits_type);
+    for (uint32_t i = 0; i < spvl_part_count(m, type); i++) {
+        /* An undefined part must not make the others undefined too, as arithmetic on it might. */
+        if (spvl_op_of(m, (spvl_id)parts[i]) == SpvOpUndef)
+            continue;
+        spvl_id part = spvl_zero_extend(b, (spvl_id)parts[i], bits_type);
+        bits = SPVL_OP(b, SpvOpBitwiseOr, bits,
+                       spvl_op_constant(b, SpvOpShiftLeftLogical, part, 8 * (uint64_t)spvl_part_offset(m, type, i)));
+    }
+    return spvl_reinterpret(b, bits, type);
 }
 
 spvl_id spvl_join_parts(spvl_builder *b, spvl_id type, const spvl_operand *parts)
@@ -77,7 +82,7 @@ spvl_id spvl_join_parts(spvl_builder *b, spvl_id type, const spvl_operand *parts
     if (spvl_is_composite(b->m, type))
         return spvl_build(b, SpvOpCompositeConstruct, type, parts, spvl_member_count(b->m, type));
     if (spvl_is_numeric(b->m, type))
-        return join_halves(b, type, parts);
+        return join_bits(b, type, parts);
     return spvl_reinterpret(b, (spvl_id)parts[0], type);
 }
 

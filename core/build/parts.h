@@ -1,8 +1,8 @@
 /* Taking values apart by their bytes, and putting them together again.
  *
- * Every type but a byte has parts: a composite's are its members, a number's are its two halves, and a pointer or bool
- * has one part, the integer that stands for it in memory. So an access that does not fit as a whole can always be split
- * until its parts do. */
+ * Every type but a byte has parts: a composite's are its members, a number's are its two halves (or a word's its bytes,
+ * in a module without 16-bit integers), and a pointer or bool has one part, the integer that stands for it in memory.
+ * So an access that does not fit as a whole can always be split until its parts do. */
 #pragma once
 
 #include "core/build/builder.h"

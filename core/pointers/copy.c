@@ -1,6 +1,7 @@
 #include "core/pointers/copy.h"
 
 #include "core/build/parts.h"
+#include "core/ir/header.h"
 #include "core/ir/layout.h"
 #include "core/pointers/objects.h"
 #include "core/pointers/roots.h"
@@ -88,7 +89,7 @@ static spvl_id piece_type(spvl_module *m, const side *sides, int64_t offset, int
     if (target || source)
         return !target || (spvl_is_pointer(m, source) && !spvl_is_pointer(m, target)) ? source : target;
     int64_t size = (int64_t)spvl_lowest_bit((uint64_t)(offset | 4));
-    while (size > room)
+    while (size > room || (size == 2 && !spvl_has_capability(m, SpvCapabilityInt16)))
         size /= 2;
     return spvl_uint_type(m, 8 * (uint32_t)size);
 }

@@ -43,7 +43,7 @@ static set set_of(const solver *s, spvl_id id)
     return spvl_referents_of(&s->result, spvl_resolve(s->m, id));
 }
 
-static void pool_crowded_families(solver *s, set crowd)
+static void pool_crowded_families(solver *s, set crowd, uint32_t most)
 {
     spvl_object *objects = s->result.objects.at;
     uint32_t counts[SPVL_FAMILY_COUNT] = {0}, pools[SPVL_FAMILY_COUNT] = {0};
@@ -51,7 +51,7 @@ static void pool_crowded_families(solver *s, set crowd)
         counts[objects[r->object].family] += spvl_pool_of(&s->result, r->object) == r->object;
     SPVL_EACH_REFERENT (r, crowd) {
         spvl_family family = objects[r->object].family;
-        if (family == SPVL_FAMILY_NONE || counts[family] <= MOST_OF_ONE_FAMILY)
+        if (family == SPVL_FAMILY_NONE || counts[family] <= most)
             continue;
         uint32_t own = spvl_pool_of(&s->result, r->object);
         pools[family] = pools[family] ? pools[family] : own;
@@ -87,8 +87,12 @@ static void include(solver *s, spvl_id id, set more)
     set both = spvl_unite(s->arena, old, s->result.has_pools ? in_terms_of_pools(s, more) : more);
     if (both == old)
         return;
-    if (s->mode == SPVL_FIND_POOLS && both->count > MOST_OF_ONE_FAMILY) {
-        pool_crowded_families(s, both);
+    /* A function that still takes pointers was too large to inline, and would have very many accesses to repeat. */
+    uint32_t most = spvl_op_of(s->m, id) == SpvOpFunctionParameter && spvl_is_pointer(s->m, spvl_type_of(s->m, id))
+                        ? 1
+                        : MOST_OF_ONE_FAMILY;
+    if (s->mode == SPVL_FIND_POOLS && both->count > most) {
+        pool_crowded_families(s, both, most);
         both = in_terms_of_pools(s, both);
     }
     SPVL_SET(s->arena, s->result.sets, id, both);

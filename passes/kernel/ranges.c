@@ -3,10 +3,9 @@
 #include "core/analysis/cfg.h"
 #include "core/ir/types.h"
 
-/* Within this, sums and products of ranges cannot overflow unseen. */
-#define HUGE_VALUE ((int64_t)1 << 62)
-
 static const spvl_range anything = {INT64_MIN, INT64_MAX};
+/* Sums of such values cannot overflow. */
+static const spvl_range small = {INT64_MIN / 4, INT64_MAX / 4};
 
 typedef struct ranger {
     spvl_module *m;
@@ -86,7 +85,7 @@ static spvl_range shift_range(SpvOp op, spvl_range a, spvl_range amount, uint32_
 
 static spvl_range binary_range(const ranger *r, const spvl_inst *inst)
 {
-    spvl_range a = operand_range(r, inst, 0), b = operand_range(r, inst, 1), small = {-HUGE_VALUE + 1, HUGE_VALUE - 1};
+    spvl_range a = operand_range(r, inst, 0), b = operand_range(r, inst, 1);
     bool are_small = is_within(a, small) && is_within(b, small);
     switch (inst->op) {
     case SpvOpIAdd:
@@ -128,18 +127,35 @@ static SpvOp mirrored(SpvOp op)
     return op <= SpvOpINotEqual ? op : (SpvOp)(op < SpvOpULessThan ? op + 4 : op - 4);
 }
 
+/* Looks through the conjunctions that LLVM folds a loop's exits into. */
+static bool condition_in(const ranger *r, spvl_id value, const spvl_inst *test, bool outcome, int steps,
+                         condition *found)
+{
+    const spvl_module *m = r->m;
+    if (test->op >= SpvOpIEqual && test->op <= SpvOpSLessThanEqual) {
+        bool is_left = spvl_arg(m, test, 0) == value;
+        SpvOp op = is_left ? (SpvOp)test->op : mirrored((SpvOp)test->op);
+        *found = (condition){outcome ? op : negated(op), spvl_arg(m, test, is_left)};
+        return is_left || spvl_arg(m, test, 1) == value;
+    }
+    if (steps-- == 0)
+        return false;
+    if (test->op == SpvOpLogicalNot)
+        return condition_in(r, value, spvl_arg_def(m, test, 0), !outcome, steps, found);
+    bool is_select = test->op == SpvOpSelect && spvl_constant_equals(m, test->args[outcome ? 2 : 1], !outcome);
+    if (!is_select && test->op != (outcome ? SpvOpLogicalAnd : SpvOpLogicalOr))
+        return false;
+    return condition_in(r, value, spvl_arg_def(m, test, 0), outcome, steps, found) ||
+           condition_in(r, value, spvl_arg_def(m, test, is_select && !outcome ? 2 : 1), outcome, steps, found);
+}
+
 static bool condition_on(const ranger *r, spvl_id value, const spvl_block *from, const spvl_block *to, condition *found)
 {
+    enum { MOST_STEPS_IN = 3 };
     const spvl_inst *branch = spvl_terminator(from);
-    if (branch->op != SpvOpBranchConditional || spvl_arg(r->m, branch, 1) == spvl_arg(r->m, branch, 2))
-        return false;
-    const spvl_inst *test = spvl_arg_def(r->m, branch, 0);
-    if (test->op < SpvOpIEqual || test->op > SpvOpSLessThanEqual)
-        return false;
-    bool is_left = spvl_arg(r->m, test, 0) == value;
-    SpvOp op = is_left ? (SpvOp)test->op : mirrored((SpvOp)test->op);
-    *found = (condition){spvl_target_block(r->m, branch, 1) == to ? op : negated(op), spvl_arg(r->m, test, is_left)};
-    return is_left || spvl_arg(r->m, test, 1) == value;
+    return branch->op == SpvOpBranchConditional && spvl_arg(r->m, branch, 1) != spvl_arg(r->m, branch, 2) &&
+           condition_in(r, value, spvl_arg_def(r->m, branch, 0), spvl_target_block(r->m, branch, 1) == to,
+                        MOST_STEPS_IN, found);
 }
 
 /* A test of `value` that every path from its definition to the edge has passed. */
@@ -173,43 +189,69 @@ static bool starts_below(const ranger *r, spvl_range start, spvl_id limit, const
            (guard.op == SpvOpINotEqual && other.low == 0 && other.high == 0);
 }
 
-/* LLVM likes to count a loop's rounds down to zero. */
-static bool counts_down_to_zero(const ranger *r, const spvl_inst *phi, uint32_t back, spvl_range step, condition guard)
-{
-    return step.low == -1 && step.high == -1 && guard.op == SpvOpINotEqual &&
-           spvl_constant_equals(r->m, guard.limit, 0) &&
-           starts_below(r, (spvl_range){0, 0}, phi->args[2 - back], spvl_target_block(r->m, phi, 3 - back), phi->block);
-}
+typedef struct counter {
+    const spvl_inst *phi;
+    const spvl_block *before; /* The block that the loop is entered from. */
+    spvl_id first;
+    spvl_range start, step, limit;
+    condition guard; /* Under which the loop goes round again. */
+    bool tests_next; /* Whether the guard is on the stepped value. */
+} counter;
 
-/* A counter that goes up from `start`, and goes round again only while it is below a limit. */
-static spvl_range counter_range(const ranger *r, const spvl_inst *phi, uint32_t back)
+static bool find_counter(const ranger *r, const spvl_inst *phi, uint32_t back, counter *c)
 {
-    spvl_module *m = r->m;
+    const spvl_module *m = r->m;
     const spvl_inst *next = spvl_arg_def(m, phi, back);
     const spvl_block *latch = spvl_target_block(m, phi, back + 1);
-    if (next->op != SpvOpIAdd || (spvl_arg(m, next, 0) != phi->id && spvl_arg(m, next, 1) != phi->id))
+    bool is_left = (next->op == SpvOpIAdd || next->op == SpvOpISub) && spvl_arg(m, next, 0) == phi->id;
+    if (!is_left && !(next->op == SpvOpIAdd && spvl_arg(m, next, 1) == phi->id))
+        return false;
+    *c = (counter){.phi = phi, .before = spvl_target_block(m, phi, 3 - back), .first = phi->args[2 - back]};
+    c->start = range_of(m, r->ranges, c->first);
+    c->step =
+        product(operand_range(r, next, is_left), next->op == SpvOpISub ? (spvl_range){-1, -1} : (spvl_range){1, 1});
+    c->tests_next = find_guard(r, next, latch, phi->block, &c->guard);
+    if (!c->tests_next && !find_guard(r, phi, latch, phi->block, &c->guard))
+        return false;
+    c->limit = range_of(m, r->ranges, c->guard.limit);
+    return is_within(hull(c->step, hull(c->start, c->limit)), small);
+}
+
+/* A loop that runs until its counter equals the limit stays below it only if it cannot step over it. */
+static bool meets_limit_from_below(const ranger *r, const counter *c)
+{
+    const spvl_block *limit_block = spvl_block_of(r->m, c->guard.limit);
+    if (c->guard.op != SpvOpINotEqual || c->step.low != c->step.high || c->step.low < 1 ||
+        (limit_block && limit_block->index >= c->phi->block->index))
+        return false;
+    bool are_constants = c->start.low == c->start.high && c->limit.low == c->limit.high;
+    if (c->step.low > 1 && !(are_constants && (c->limit.low - c->start.low) % c->step.low == 0))
+        return false;
+    return c->tests_next ? starts_below(r, c->start, c->guard.limit, c->before, c->phi->block)
+                         : c->start.high <= c->limit.low;
+}
+
+/* LLVM likes to count a loop's rounds down to zero. */
+static bool counts_down_to_zero(const ranger *r, const counter *c)
+{
+    return c->tests_next && c->step.low == -1 && c->step.high == -1 && c->guard.op == SpvOpINotEqual &&
+           c->limit.low == 0 && c->limit.high == 0 && starts_below(r, c->limit, c->first, c->before, c->phi->block);
+}
+
+static spvl_range counter_range(const ranger *r, const spvl_inst *phi, uint32_t back)
+{
+    counter c;
+    if (!find_counter(r, phi, back, &c))
         return anything;
-    spvl_range start = operand_range(r, phi, 2 - back), step = operand_range(r, next, spvl_arg(m, next, 0) == phi->id);
-    condition guard;
-    bool tests_next = find_guard(r, next, latch, phi->block, &guard);
-    if (tests_next && counts_down_to_zero(r, phi, back, step, guard))
-        return (spvl_range){1, start.high};
-    if ((!tests_next && !find_guard(r, phi, latch, phi->block, &guard)) || step.low < 0 || step.high >= HUGE_VALUE)
+    if (counts_down_to_zero(r, &c))
+        return (spvl_range){1, c.start.high};
+    bool is_below = c.guard.op == SpvOpSLessThan || (c.guard.op == SpvOpULessThan && c.limit.low >= 0);
+    if (c.step.low < 0 || (!is_below && !meets_limit_from_below(r, &c)))
         return anything;
-    spvl_range limit = range_of(m, r->ranges, guard.limit);
-    const spvl_block *limit_block = spvl_block_of(m, guard.limit);
-    bool is_below = guard.op == SpvOpSLessThan || (guard.op == SpvOpULessThan && limit.low >= 0);
-    bool counts_up_to =
-        guard.op == SpvOpINotEqual && step.low == 1 && step.high == 1 &&
-        (!limit_block || limit_block->index < phi->block->index) &&
-        (tests_next ? starts_below(r, start, guard.limit, spvl_target_block(m, phi, 3 - back), phi->block)
-                    : start.high <= limit.low);
-    if ((!is_below && !counts_up_to) || limit.high >= HUGE_VALUE || limit.high <= -HUGE_VALUE)
-        return anything;
-    spvl_range all = {start.low, SPVL_MAX(start.high, limit.high - 1 + (tests_next ? 0 : step.high))};
+    spvl_range all = {c.start.low, SPVL_MAX(c.start.high, c.limit.high - 1 + (c.tests_next ? 0 : c.step.high))};
     /* The step itself must not wrap. */
-    return all.high < HUGE_VALUE && all.high + step.high <= signed_range(spvl_width(m, phi->type)).high ? all
-                                                                                                        : anything;
+    return is_within(all, small) && all.high + c.step.high <= signed_range(spvl_width(r->m, phi->type)).high ? all
+                                                                                                             : anything;
 }
 
 static spvl_range phi_range(const ranger *r, const spvl_inst *phi)

@@ -114,14 +114,17 @@ static spvl_id take_bytes(splitter *s, spvl_id value, int64_t offset, int64_t si
     int64_t lane_size = spvl_size_of(m, lane_type(s, spvl_type_of(m, value)));
     spvl_id type = spvl_uint_type(m, 8 * (uint32_t)size);
     if (size > lane_size) {
-        spvl_operand halves[] = {take_bytes(s, value, offset, size / 2),
-                                 take_bytes(s, value, offset + size / 2, size / 2)};
-        return spvl_join_parts(&s->b, type, halves);
+        spvl_operand parts[QUAD];
+        for (uint32_t i = 0; i < spvl_part_count(m, type); i++)
+            parts[i] = take_bytes(s, value, offset + spvl_part_offset(m, type, i), spvl_part_offset(m, type, 1));
+        return spvl_join_parts(&s->b, type, parts);
     }
-    spvl_id part = take_lane(s, value, (uint32_t)(offset / lane_size));
-    for (int64_t half = lane_size / 2; half >= size; half /= 2)
-        part = spvl_take_part(&s->b, part, (uint32_t)(offset / half % 2));
-    return spvl_reinterpret(&s->b, part, type);
+    spvl_id lane = take_lane(s, value, (uint32_t)(offset / lane_size));
+    spvl_id bits = spvl_reinterpret(&s->b, lane, spvl_bits_type(m, spvl_type_of(m, lane)));
+    if (lane_size == 8 && size < 8)
+        bits = spvl_take_part(&s->b, lane, (uint32_t)(offset / 4 % 2));
+    uint64_t shift = 8 * (uint64_t)(offset % spvl_size_of(m, spvl_type_of(m, bits)));
+    return spvl_zero_extend(&s->b, spvl_op_constant(&s->b, SpvOpShiftRightLogical, bits, shift), type);
 }
 
 static spvl_id split_bitcast(splitter *s, const spvl_inst *inst)
