@@ -101,8 +101,13 @@ static bool concerns_shader_interface(const spvl_module *m, const char *complain
 {
     static const char *const subjects[] = {"OpEntryPoint",  "OpExecutionMode", "execution mode", "BuiltIn", "Location",
                                            "DescriptorSet", "Binding",         "Input",          "Output"};
+    static const char of_layout[] = "Structure id ";
     bool had_kernels = m->report->entry_points.count > 0;
-    if (had_kernels || strncmp(complaint, "[VUID-", strlen("[VUID-")) != 0)
+    if (had_kernels)
+        return false;
+    if (strstr(complaint, of_layout) == complaint)
+        return strtoul(complaint + strlen(of_layout), NULL, 10) < m->input_bound;
+    if (strstr(complaint, "[VUID-") != complaint && !strstr(complaint, "\n  OpDecorate "))
         return false;
     for (size_t i = 0; i < SPVL_LENGTH(subjects); i++)
         if (strstr(complaint, subjects[i]))

@@ -132,10 +132,18 @@ def test_check_prints_only_the_first_of_very_many(tool):
     assert outcome.stderr.endswith("; the report lists 30 more mendable errors like those above\n")
 
 
-@pytest.mark.parametrize("line", ["OpDecorate %buffer_b Binding 1", "OpExecutionMode %main LocalSize 1 1 1"])
-def test_a_fault_in_a_physical_shaders_interface_is_not_our_bug(tool, line):
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("OpDecorate %buffer_b Binding 1", ""),
+        ("OpExecutionMode %main LocalSize 1 1 1", ""),
+        ("%buffer_b Binding 1", "%buffer_b Binding 1 OpDecorate %buffer_b Index 0"),
+        ("%Buffer 0 Offset 0", "%Buffer 0 Offset 1"),
+    ],
+)
+def test_a_fault_in_a_physical_shaders_interface_is_not_our_bug(tool, right, wrong):
     text = manual.framed("OpCapability Addresses\nOpMemoryModel Physical64 GLSL450\nOpStore %word_b %input")
-    outcome = tool.refuse(tool.write(text.replace(line, "")))
+    outcome = tool.refuse(tool.write(text.replace(right, wrong)))
     assert outcome.errors == ["vulkan-rule"]
     assert "\\x0a" not in outcome.stderr
 
