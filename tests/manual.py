@@ -19,7 +19,7 @@ PLACES = {
     "names": r"OpName",
     "decorations": r"Op(Member)?Decorate",
     "locals": r"OpVariable \S+ Function",
-    "globals": r"OpType|OpConstant|OpVariable|DebugSource",
+    "globals": r"OpType|Op(Spec)?Constant|OpVariable|DebugSource",
     "body": r"",
 }
 

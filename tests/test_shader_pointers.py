@@ -405,3 +405,20 @@ OpCopyMemory %copy %buffer_a
 OpStore %buffer_b %whole""")
     outcome = tool.legalize(tool.write(text.replace("Version: 1.4", "Version: 1.5"), ".spvasm"))
     assert tool.run(outcome, [9], [0])[1] == [9]
+
+
+def test_a_choice_past_an_array_of_unknown_length_is_refused(tool):
+    module = shader(
+        tool,
+        """
+%length = OpSpecConstant %uint 4
+%Row = OpTypeArray %uint %length
+%Holder = OpTypeStruct %Row %uint %uint
+%ptr_Holder = OpTypePointer Function %Holder
+%holder = OpVariable %ptr_Holder Function
+%first = OpAccessChain %ptr_Function_uint %holder %uint_1
+%second = OpAccessChain %ptr_Function_uint %holder %uint_2
+%chosen = OpSelect %ptr_Function_uint %condition %first %second
+OpStore %chosen %input""",
+    )
+    assert tool.refuse(module).errors == ["unsupported"]

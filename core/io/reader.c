@@ -2,6 +2,7 @@
 
 #include "core/analysis/rules.h"
 #include "core/io/input.h"
+#include "core/io/roles.h"
 #include "core/io/settle.h"
 #include "core/io/tools.h"
 #include "core/ir/notes.h"
@@ -33,7 +34,7 @@ static void size_tables(reader *r)
     spvl_module *m = r->m;
     uint32_t highest = 0, instructions = 0;
     for (size_t i = SPVL_HEADER_WORDS; i < m->input_word_count; i++)
-        highest = r->roles[i] != SPVL_WORD_LITERAL && m->input[i] > highest ? m->input[i] : highest;
+        highest = spvl_word_is_id(r->roles[i]) && m->input[i] > highest ? m->input[i] : highest;
     for (size_t i = SPVL_HEADER_WORDS; i < m->input_word_count; i += m->input[i] >> 16)
         instructions++;
     if (highest >= m->input[3])
@@ -91,7 +92,7 @@ static spvl_inst *decode(reader *r, size_t at)
     uint8_t *is_id = spvl_id_flags(inst);
     for (uint32_t i = first; i < end; i++) {
         inst->args[i - first] = words[i];
-        is_id[i - first] = roles[i] != SPVL_WORD_LITERAL;
+        is_id[i - first] = spvl_word_is_id(roles[i]);
     }
     spvl_id function = op == SpvOpFunction ? id : r->function ? r->function->def->id : 0;
     inst->origin = m->origins.count;

@@ -45,8 +45,10 @@ static spvl_word_role role_of(spv_operand_type_t type)
         return SPVL_WORD_ID;
     case SPV_OPERAND_TYPE_RESULT_ID:
         return SPVL_WORD_RESULT;
+    case SPV_OPERAND_TYPE_LITERAL_INTEGER:
+        return SPVL_WORD_NUMBER;
     default:
-        return SPVL_WORD_LITERAL;
+        return SPVL_WORD_KEYWORD;
     }
 }
 
@@ -61,18 +63,15 @@ static spv_result_t classify_instruction(void *cursor, const spv_parsed_instruct
     return SPV_SUCCESS;
 }
 
-const uint8_t *spvl_classify_input_words(spvl_module *m)
+const char *spvl_parse_roles(spvl_module *m, spvl_words words, uint8_t *roles)
 {
-    uint8_t *roles = spvl_alloc(&m->pass_arena, m->input_word_count), *cursor = roles + SPVL_HEADER_WORDS;
+    uint8_t *cursor = roles + SPVL_HEADER_WORDS;
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
     spv_diagnostic diagnostic = NULL;
     outcome out;
-    out.result =
-        spvBinaryParse(context, &cursor, m->input, m->input_word_count, NULL, classify_instruction, &diagnostic);
+    out.result = spvBinaryParse(context, &cursor, words.at, words.count, NULL, classify_instruction, &diagnostic);
     conclude(&out, context, diagnostic);
-    if (out.result != SPV_SUCCESS)
-        spvl_fail(m, "malformed", NULL, "the module cannot be parsed: %s", out.message);
-    return roles;
+    return out.result == SPV_SUCCESS ? NULL : spvl_format(&m->pass_arena, "%s", out.message);
 }
 
 uint32_t *spvl_assemble(spvl_module *m, const char *text, size_t *word_count)

@@ -8,10 +8,21 @@ typedef struct spvl_words {
     size_t count;
 } spvl_words;
 
-typedef enum spvl_word_role { SPVL_WORD_LITERAL, SPVL_WORD_ID, SPVL_WORD_TYPE, SPVL_WORD_RESULT } spvl_word_role;
+typedef enum spvl_word_role {
+    SPVL_WORD_KEYWORD, /* A literal on which the rest of the instruction may depend. */
+    SPVL_WORD_NUMBER,
+    SPVL_WORD_ID,
+    SPVL_WORD_TYPE,
+    SPVL_WORD_RESULT
+} spvl_word_role;
 
-/* Parses the input, and returns the spvl_word_role of each of its words. Fails if it is malformed. */
-const uint8_t *spvl_classify_input_words(spvl_module *m);
+static inline bool spvl_word_is_id(uint8_t role)
+{
+    return role >= SPVL_WORD_ID;
+}
+
+/* Sets the spvl_word_role of each word, in zeroed `roles`. Returns the parser's complaint, or NULL. */
+const char *spvl_parse_roles(spvl_module *m, spvl_words words, uint8_t *roles);
 /* The words belong to the report. Fails if the text is malformed. */
 uint32_t *spvl_assemble(spvl_module *m, const char *text, size_t *word_count);
 /* The text lasts for the pass. `options` are spv_binary_to_text_options_t flags. */

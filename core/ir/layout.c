@@ -51,6 +51,8 @@ static void lay_out_array(spvl_module *m, spvl_layout *layout, spvl_id type)
     layout->stride = given ? given : SPVL_MAX(element_size, 1);
     layout->size = length && length < SPVL_UNSIZED / layout->stride ? length * layout->stride : SPVL_UNSIZED;
     layout->extent = layout->size;
+    layout->contents |=
+        !given && element_size >= SPVL_UNSIZED && !spvl_is_buffer_array(m, type) ? SPVL_HOLDS_UNKNOWN_OFFSET : 0;
     layout->contents |= given ? SPVL_HOLDS_EXPLICIT_LAYOUT : 0;
 }
 
@@ -93,6 +95,7 @@ static void lay_out_struct(spvl_module *m, spvl_layout *layout, const spvl_inst 
         if (offsets[i] < 0)
             offsets[i] = (int64_t)spvl_round_up((uint64_t)end, is_packed ? 1 : member->alignment);
         end = SPVL_MIN(SPVL_MAX(end, offsets[i] + (is_explicit ? member->extent : member->size)), SPVL_UNSIZED);
+        layout->contents |= offsets[i] >= SPVL_UNSIZED ? SPVL_HOLDS_UNKNOWN_OFFSET : 0;
         layout->is_in_order &= i == 0 || offsets[i - 1] <= offsets[i];
     }
     if (is_packed)

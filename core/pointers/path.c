@@ -182,7 +182,7 @@ spvl_id spvl_build_pointer(spvl_builder *b, spvl_id root, const spvl_offset *off
 {
     spvl_module *m = b->m;
     /* In a kernel the root's type may describe only the start of the object. */
-    if (spvl_is_kernel(m))
+    if (spvl_is_kernel(m) || spvl_holds(m, spvl_pointee(m, spvl_type_of(m, root)), SPVL_HOLDS_UNKNOWN_OFFSET))
         return spvl_build_byte_pointer(b, root, offset, pointee);
     spvl_path path = {.type = spvl_pointee(m, spvl_type_of(m, root)), .rest = *offset}, trial = path;
     if (spvl_follow_path(&(spvl_builder){.m = m}, &trial, pointee) != SPVL_FIT_EXACT || trial.needed_division)

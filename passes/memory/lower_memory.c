@@ -124,6 +124,12 @@ static void lower_use(spvl_lowering *l, use u)
     const spvl_place *place = spvl_place_of(l, u.inst->args[u.operand]);
     if (!place || stays_as_it_is(l->m, u, place))
         return;
+    if (spvl_holds(l->m, place->storage->layout_type, SPVL_HOLDS_UNKNOWN_OFFSET)) {
+        spvl_error(l->m, "unsupported", u.inst,
+                   "cannot follow a pointer into %s, whose offsets depend on a specialization constant",
+                   spvl_describe(l->m, place->storage->declared));
+        return;
+    }
     if (!spvl_is_kernel(l->m))
         SPVL_RECORD(l->m, u.inst, "rebuilt-access", "gave %s an access chain into %s",
                     spvl_op_name(l->m, (SpvOp)u.inst->op), spvl_describe(l->m, place->storage->declared));

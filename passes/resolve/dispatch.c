@@ -56,7 +56,8 @@ static bool can_reach(const spvl_resolver *r, const spvl_inst *access, uint32_t 
     bool writes = access->op == SpvOpStore || (spvl_op_is_atomic((SpvOp)access->op) && access->op != SpvOpAtomicLoad);
     if (operand == 0 && writes && is_read_only(m, object->root))
         return false;
-    if (access->op != SpvOpLoad && access->op != SpvOpStore)
+    if ((access->op != SpvOpLoad && access->op != SpvOpStore) ||
+        spvl_holds(m, spvl_pointee(m, object->root->type), SPVL_HOLDS_UNKNOWN_OFFSET))
         return true;
     spvl_id type = spvl_accessed_type(m, access, 0);
     int64_t extent = spvl_extent_of(m, type);

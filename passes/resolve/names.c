@@ -97,45 +97,54 @@ static bool needs_large_window(const spvl_resolver *r, uint32_t object)
     return is_unsized(r, object) && spvl_space_of_object(r->m, &r->analysis, object) == SPVL_SPACE_GLOBAL;
 }
 
-/* Kernels never run together, so their buffers take turns in the windows. Arguments come in order, from binding 0. */
-static uint32_t next_buffer_window(const spvl_resolver *r, uint32_t object, uint32_t *in_use)
+/* Kernels never run together, so the buffers that they have on one binding share a window. */
+static uint32_t window_number(const spvl_resolver *r, uint32_t object, spvl_ids *by_binding, uint32_t *count)
 {
     const spvl_argument *argument = buffer_argument(r, object);
-    if (argument && argument->binding == 0)
-        *in_use = 0;
-    return r->names[object].has_address && needs_large_window(r, object) ? (*in_use)++ : SPVL_NONE;
+    uint32_t known = argument ? SPVL_GET(*by_binding, argument->binding) : 0;
+    if (argument && !known)
+        SPVL_SET(&r->m->pass_arena, *by_binding, argument->binding, *count + 1);
+    return known ? known - 1 : (*count)++;
 }
 
-static void assign_windows(spvl_resolver *r)
+/* Returns where the free addresses start. Until it has its place, a buffer's window start is its window's number. */
+static uint64_t assign_fixed_windows(spvl_resolver *r, uint32_t *buffer_count)
 {
     uint64_t start = FIRST_WINDOW;
-    uint32_t count = r->analysis.objects.count, in_use = 0, most_in_use = 0;
-    for (uint32_t object = SPVL_FIRST_REAL_OBJECT; object < count; object++) {
+    spvl_ids by_binding = {0};
+    for (uint32_t object = SPVL_FIRST_REAL_OBJECT; object < r->analysis.objects.count; object++) {
         spvl_object_name *name = &r->names[object];
-        next_buffer_window(r, object, &in_use);
-        most_in_use = SPVL_MAX(most_in_use, in_use);
-        if (name->has_address && spvl_is_buffer_array_object(r, object))
+        if (!name->has_address)
+            continue;
+        if (spvl_is_buffer_array_object(r, object))
             spvl_error(r->m, "address-space-exhausted", spvl_object_root(r, object),
                        "32-bit pointers have no room for the addresses of an array of buffers");
-        if (!name->has_address || needs_large_window(r, object))
+        if (needs_large_window(r, object)) {
+            name->window_start = window_number(r, object, &by_binding, buffer_count);
             continue;
+        }
         name->window_start = (uint32_t)start;
         name->window_size = (uint32_t)fixed_window_size(r, object);
         start += name->window_size;
     }
-    uint64_t end = ((uint64_t)1 << 32) - FIRST_WINDOW;
-    uint64_t size = start < end ? (end - start) / SPVL_MAX(most_in_use, 1) / WINDOW_GAP * WINDOW_GAP : 0;
-    if (size < (most_in_use ? SMALLEST_BUFFER_WINDOW : 1))
+    return start;
+}
+
+static void assign_windows(spvl_resolver *r)
+{
+    uint32_t buffers = 0;
+    uint64_t start = assign_fixed_windows(r, &buffers), end = ((uint64_t)1 << 32) - FIRST_WINDOW;
+    uint64_t size = start < end ? (end - start) / SPVL_MAX(buffers, 1) / WINDOW_GAP * WINDOW_GAP : 0;
+    if (size < (buffers ? SMALLEST_BUFFER_WINDOW : 1))
         spvl_fail(r->m, "address-space-exhausted", NULL,
-                  "32-bit pointers have no room for the addresses of %u buffers and %llu other bytes", most_in_use,
+                  "32-bit pointers have no room for the addresses of %u buffers and %llu other bytes", buffers,
                   (unsigned long long)start);
-    in_use = 0;
-    for (uint32_t object = SPVL_FIRST_REAL_OBJECT; object < count; object++) {
-        uint32_t window = next_buffer_window(r, object, &in_use);
-        if (window == SPVL_NONE)
+    for (uint32_t object = SPVL_FIRST_REAL_OBJECT; object < r->analysis.objects.count; object++) {
+        spvl_object_name *name = &r->names[object];
+        if (!name->has_address || !needs_large_window(r, object))
             continue;
-        r->names[object].window_start = (uint32_t)(start + window * size);
-        r->names[object].window_size = (uint32_t)size;
+        name->window_start = (uint32_t)(start + name->window_start * size);
+        name->window_size = (uint32_t)size;
         SPVL_RECORD(r->m, spvl_object_root(r, object), "address-window",
                     "gave the buffer %s 32-bit addresses, which reach its first %llu bytes",
                     spvl_describe(r->m, spvl_object_root(r, object)), (unsigned long long)size - 2ULL * WINDOW_GAP);
