@@ -148,7 +148,8 @@ CASES = {
     "a call chain that nothing calls": (lambda: legal_calls(100_000), "calls are nested more than 2048"),
     "the longest call chain": (lambda: calls(SHADER, 2046, 1), ""),
     "the longest legal call chain": (lambda: legal_calls(2047), ""),
-    "deep loops": (lambda: nested_loops(2_000), "loops are nested more than 128"),
+    "deep loops": (lambda: nested_loops(2_000), "loops are nested more than 400"),
+    "the deepest loops": (lambda: nested_loops(400), ""),
     "early returns": (lambda: blocks(500), ""),
     "a chain of casts": (
         lambda: value_chain("%v0 = OpCopyObject %pointer %cell", "%v@ = OpBitcast %pointer %v$", 100_000),

@@ -75,7 +75,7 @@ static spvl_id load_unless_null(const device_access *a, spvl_id type)
 static bool is_past_branch_from_phi(const spvl_builder *b, spvl_id address)
 {
     const spvl_inst *base = spvl_def(b->m, address);
-    for (int step = 0; step < MOST_STEPS_TO_BASE && base->op == SpvOpIAdd; step++)
+    for (int step = 0; step < MOST_STEPS_TO_BASE && (base->op == SpvOpIAdd || base->op == SpvOpCopyObject); step++)
         base = spvl_arg_def(b->m, base, 0);
     return base->op == SpvOpPhi && base->block != b->before->block;
 }
