@@ -103,6 +103,12 @@ def nested_loops(depth):
     )
 
 
+def loops_in_a_row(count):
+    loop = "OpBranch %top@\n%top@ = OpLabel\nOpBranchConditional %c %end@ %body@\n"
+    loop += "%body@ = OpLabel\nOpBranch %top@\n%end@ = OpLabel"
+    return module(KERNEL, "", "%c = OpIEqual %bool %x %one\n" + repeat(loop, count))
+
+
 def value_chain(start, step, length):
     return module(KERNEL, "", f"{start}\n{repeat(step, length)}OpStore %v{length} %x Volatile")
 
@@ -148,9 +154,11 @@ CASES = {
     "a call chain that nothing calls": (lambda: legal_calls(100_000), "calls are nested more than 2048"),
     "the longest call chain": (lambda: calls(SHADER, 2046, 1), ""),
     "the longest legal call chain": (lambda: legal_calls(2047), ""),
-    "deep loops": (lambda: nested_loops(2_000), "loops are nested more than 400"),
+    "deep loops": (lambda: nested_loops(1_000), "loops are nested more than 400"),
     "the deepest loops": (lambda: nested_loops(400), ""),
-    "early returns": (lambda: blocks(500), ""),
+    "far deeper loops": (lambda: nested_loops(50_000), "loops are nested more than 1023"),
+    "loops in a row": (lambda: loops_in_a_row(3_000), ""),
+    "early returns": (lambda: blocks(5_000), ""),
     "a chain of casts": (
         lambda: value_chain("%v0 = OpCopyObject %pointer %cell", "%v@ = OpBitcast %pointer %v$", 100_000),
         "",
@@ -161,6 +169,10 @@ CASES = {
     ),
     "a chain of constants": (lambda: constant_chain(50_000), ""),
 }
+
+
+# On these the validator, which is not ours, takes far longer than all the rest.
+SLOW_TO_VALIDATE = {"the deepest loops", "loops in a row", "early returns"}
 
 
 def confine():
@@ -175,7 +187,8 @@ def test_within_bounds(tool, name):
     build, refusal = CASES[name]
     content = build()
     source = tool.write(content) if isinstance(content, bytes) else tool.assemble(content, "1.3")
-    done = subprocess.run([LEGALIZE, source, "-o", os.devnull], capture_output=True, text=True, preexec_fn=confine)
+    command = [LEGALIZE, source, "-o", os.devnull, *(["--skip-validation"] if name in SLOW_TO_VALIDATE else [])]
+    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=confine)
     assert "out of memory" not in done.stderr
     assert done.returncode in ((0, 1) if refusal is None else (1,) if refusal else (0,)), done.stderr[:1000]
     assert (refusal or "") in done.stderr

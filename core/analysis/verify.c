@@ -8,6 +8,7 @@
 #include "core/ir/types.h"
 #include "core/report/report.h"
 #include "core/support/limits.h"
+#include "core/support/numbers.h"
 
 /* No pass has run while the input is being read. */
 static const char *fault_code(const spvl_module *m)
@@ -59,7 +60,9 @@ static bool has_usable_shape(const spvl_module *m, const spvl_inst *type)
     const spvl_inst *first = type->count && spvl_id_flags(type)[0] ? spvl_arg_def(m, type, 0) : spvl_def(m, 0);
     switch (type->op) {
     case SpvOpTypeInt:
-        return type->args[0] >= 1 && type->args[0] <= 64;
+        /* LLVM's optimizer gives kernels odd widths. */
+        return type->args[0] >= 1 && type->args[0] <= 64 &&
+               (spvl_is_kernel(m) || (type->args[0] >= 8 && spvl_lowest_bit(type->args[0]) == type->args[0]));
     case SpvOpTypeFloat:
         return type->args[0] == 8 || type->args[0] == 16 || type->args[0] == 32 || type->args[0] == 64;
     case SpvOpTypeVector:

@@ -12,6 +12,8 @@ void spvl_verify_types(spvl_module *m);
 void spvl_verify_globals(spvl_module *m);
 /* Needs every function's code verified. */
 void spvl_verify_call_depth(spvl_module *m);
+/* Needs blocks in order. */
+void spvl_verify_loop_depth(spvl_module *m, spvl_function *f);
 /* Each instruction's operands. */
 void spvl_verify_code(spvl_module *m, spvl_function *f);
 /* That definitions dominate their uses, and that phis match their block's predecessors. */

@@ -73,6 +73,7 @@ static void settle_function(spvl_module *m, spvl_function *f)
     if (spvl_is_kernel(m))
         spvl_drop_merges(f);
     spvl_order_blocks(m, f);
+    spvl_verify_loop_depth(m, f);
     if (spvl_has_merges(f) && !spvl_is_structured(m, f)) {
         spvl_note_irregularity(m, f->def->origin, "a function's merge instructions are not valid");
         spvl_drop_merges(f);

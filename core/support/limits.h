@@ -9,6 +9,7 @@ enum {
     SPVL_MAX_TYPE_FIELDS = 1 << 17, /* With those of the structs inside it. An array's element counts once. */
     SPVL_MAX_TYPE_NAME_BYTES = 48 << 20,
     SPVL_MAX_LOOP_NESTING = 400,
+    SPVL_MAX_INPUT_LOOP_NESTING = 1023, /* Also of loops that need no structuring. SPIR-V's own limit. */
     SPVL_MAX_CALL_DEPTH = 2048,
     SPVL_MAX_OBJECT_BYTES = 256 << 20,
     SPVL_MAX_VALUE_BYTES = 1 << 16, /* Of one kernel's arguments. */
