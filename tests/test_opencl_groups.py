@@ -148,3 +148,23 @@ def test_barrier_orders_the_memory_that_it_names(tool, frontend, fence, semantic
     assert tool.run(outcome, [0] * 64, [0] * 64, size=64)[1] == list(range(63, -1, -1))
     assert f"OpControlBarrier %uint_2 %uint_2 %uint_{semantics}\n" in outcome.text
     assert ("Coherent" in outcome.text) == (fence == "GLOBAL")
+
+
+@pytest.mark.parametrize("scope", ["%device", "%given"])
+def test_barrier_with_a_scope_that_vulkan_lacks_is_refused(tool, scope):
+    module = tool.assemble(f"""OpCapability Addresses
+        OpCapability Kernel
+        OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %k "k"
+        %void = OpTypeVoid
+        %uint = OpTypeInt 32 0
+        %signature = OpTypeFunction %void %uint
+        %device = OpConstant %uint 1
+        %semantics = OpConstant %uint 272
+        %k = OpFunction %void None %signature
+        %given = OpFunctionParameter %uint
+        %entry = OpLabel
+        OpControlBarrier {scope} %device %semantics
+        OpReturn
+        OpFunctionEnd""")
+    assert tool.refuse(module).errors == ["unsupported"]

@@ -99,8 +99,15 @@ void spvl_translate_synchronization(spvl_module *m, spvl_inst *inst)
         translate_atomic(m, inst);
     else if (op == SpvOpControlBarrier || op == SpvOpMemoryBarrier)
         translate_barrier(m, inst);
-    if (spvl_op_is_collective(op) && spvl_constant_equals(m, inst->args[0], SpvScopeSubgroup))
+    if (!spvl_op_is_collective(op) || op >= SpvOpSubgroupBallotKHR)
+        return;
+    uint32_t scope = operand_or(m, inst, 0, SpvScopeCrossDevice);
+    inst->args[0] = spvl_u32(m, scope);
+    if (scope == SpvScopeSubgroup)
         require_subgroups(m, inst);
+    else if (op != SpvOpControlBarrier || scope != SpvScopeWorkgroup)
+        spvl_error(m, "unsupported", inst, "%s has an execution scope that Vulkan lacks, or that is not a constant",
+                   spvl_op_name(m, op));
 }
 
 static bool is_buffer_access(const spvl_module *m, const spvl_inst *inst)
