@@ -43,13 +43,14 @@ static void check_variable_pointer(spvl_checker *c, spvl_inst *inst, spvl_id typ
 
 static void check_held_pointers(spvl_checker *c, spvl_inst *variable, spvl_id type)
 {
-    if (spvl_is_logical_pointer(c->m, type))
+    if (spvl_is_logical_pointer(c->m, type)) {
         check_variable_pointer(c, variable, type, "pointer-in-memory", "holds");
-    else if (spvl_is_aggregate(c->m, type))
-        SPVL_EACH_ID_OPERAND (i, spvl_def(c->m, type))
-            if (spvl_op_is_type((SpvOp)spvl_arg_def(c->m, spvl_def(c->m, type), i)->op) && c->most &&
-                spvl_holds(c->m, spvl_arg(c->m, spvl_def(c->m, type), i), SPVL_HOLDS_POINTER))
-                check_held_pointers(c, variable, spvl_arg(c->m, spvl_def(c->m, type), i));
+        return;
+    }
+    uint32_t count = spvl_is_array(c->m, type) ? 1 : spvl_member_count(c->m, type);
+    for (uint32_t i = 0; i < count && c->most; i++)
+        if (spvl_holds(c->m, spvl_member_type(c->m, type, i), SPVL_HOLDS_POINTER))
+            check_held_pointers(c, variable, spvl_member_type(c->m, type, i));
 }
 
 static void check_variable(spvl_checker *c, spvl_inst *variable)
@@ -111,9 +112,26 @@ static bool is_variable_pointer(const spvl_inst *def)
            def->op == SpvOpPtrAccessChain;
 }
 
+/* The code of the rule that an instruction breaks just by making a pointer, or NULL. */
+static const char *fault_of_making(const spvl_module *m, const spvl_inst *inst)
+{
+    switch (inst->op) {
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+        return inst->block && spvl_is_plain_chain(m, inst) ? NULL : "pointer-cast";
+    case SpvOpCopyObject:
+        return inst->type == spvl_arg_type(m, inst, 0) ? NULL : "pointer-cast";
+    case SpvOpUndef:
+        return "null-pointer";
+    case SpvOpCompositeExtract:
+        return "pointer-in-composite";
+    default:
+        return inst->op >= SpvOpConvertUToPtr && inst->op <= SpvOpBitcast ? "pointer-cast" : NULL;
+    }
+}
+
 static void check_pointer_result(spvl_checker *c, spvl_inst *inst)
 {
-    const char *name = NULL;
     switch (inst->op) {
     case SpvOpPhi:
     case SpvOpSelect:
@@ -131,24 +149,12 @@ static void check_pointer_result(spvl_checker *c, spvl_inst *inst)
         if (spvl_storage_class(c->m, inst->type) == SpvStorageClassStorageBuffer)
             SPVL_PUSH(&c->m->pass_arena, c->buffer_choices, inst);
         return;
-    case SpvOpAccessChain:
-    case SpvOpInBoundsAccessChain:
-        name = inst->block && spvl_is_plain_chain(c->m, inst) ? NULL : "pointer-cast";
-        break;
-    case SpvOpCopyObject:
-        name = inst->type == spvl_arg_type(c->m, inst, 0) ? NULL : "pointer-cast";
-        break;
-    case SpvOpUndef:
-        name = "null-pointer";
-        break;
     default:
-        name = inst->op >= SpvOpConvertUToPtr && inst->op <= SpvOpBitcast ? "pointer-cast"
-               : inst->op == SpvOpCompositeExtract                        ? "pointer-in-composite"
-                                                                          : NULL;
+        if (fault_of_making(c->m, inst))
+            spvl_violate(c, fault_of_making(c->m, inst), inst,
+                         "%s makes a pointer that Logical addressing does not allow",
+                         spvl_op_name(c->m, (SpvOp)inst->op));
     }
-    if (name)
-        spvl_violate(c, name, inst, "%s makes a pointer that Logical addressing does not allow",
-                     spvl_op_name(c->m, (SpvOp)inst->op));
 }
 
 static void check_pointer_operand(spvl_checker *c, spvl_inst *inst)

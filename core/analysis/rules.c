@@ -32,7 +32,7 @@ static bool ends_with(const char *text, const char *end)
     return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
-bool spvl_vulkan_has_capability(SpvCapability capability)
+bool spvl_vulkan_has_capability(const spvl_module *m, SpvCapability capability)
 {
     static const SpvCapability opencl_only[] = {
         SpvCapabilityAddresses,      SpvCapabilityLinkage,          SpvCapabilityKernel,
@@ -42,6 +42,9 @@ bool spvl_vulkan_has_capability(SpvCapability capability)
         SpvCapabilityGenericPointer, SpvCapabilitySubgroupDispatch, SpvCapabilityNamedBarrier,
         SpvCapabilityPipeStorage,    SpvCapabilityBitInstructions,
     };
+    /* AMD's ballot extension brings the Groups capability to Vulkan. */
+    if (capability == SpvCapabilityGroups && spvl_has_extension(m, "SPV_AMD_shader_ballot"))
+        return true;
     for (size_t i = 0; i < SPVL_LENGTH(opencl_only); i++)
         if (capability == opencl_only[i])
             return false;
@@ -80,9 +83,7 @@ static void check_declarations(spvl_checker *c)
         if (is_variable && spvl_option(m, SPVL_FLAG_NO_VARIABLE_POINTERS))
             spvl_violate(c, "variable-pointer", inst, "the module declares %s, which was ruled out",
                          spvl_capability_name(capability));
-        /* AMD's ballot extension brings the Groups capability to Vulkan. */
-        else if (!spvl_vulkan_has_capability(capability) &&
-                 !(capability == SpvCapabilityGroups && spvl_has_extension(m, "SPV_AMD_shader_ballot")))
+        else if (!spvl_vulkan_has_capability(m, capability))
             spvl_violate(c, "opencl-only", inst, "Vulkan has no %s capability", spvl_capability_name(capability));
     }
     SPVL_EACH_IN_LIST (inst, &m->sections[SPVL_EXTENSIONS])

@@ -33,7 +33,7 @@ spvl_pointer_level spvl_needed_pointer_level(spvl_module *m, const spvl_inst **c
 /* Records a fault of form that reading the input mends, and that the checker could therefore not see. */
 void spvl_note_irregularity(spvl_module *m, uint32_t origin, const char *message);
 
-bool spvl_vulkan_has_capability(SpvCapability capability);
+bool spvl_vulkan_has_capability(const spvl_module *m, SpvCapability capability);
 bool spvl_vulkan_has_extension(const char *name);
 
 /* ---- Shared by the checker's own files ---- */

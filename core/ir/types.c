@@ -125,6 +125,15 @@ spvl_id spvl_pointer_type(spvl_module *m, SpvStorageClass storage, spvl_id point
     return spvl_intern(m, SpvOpTypePointer, 0, SPVL_OPERANDS(SPVL_LITERAL(storage), pointee));
 }
 
+spvl_id spvl_add_block_of(spvl_module *m, spvl_id array, uint32_t stride, SpvDecoration kind)
+{
+    spvl_decorate_with(m, array, SpvDecorationArrayStride, stride);
+    spvl_id block = spvl_add_global(m, SpvOpTypeStruct, 0, SPVL_OPERANDS(array))->id;
+    spvl_decorate(m, block, kind);
+    spvl_set_member_offset(m, block, 0, 0);
+    return block;
+}
+
 void spvl_update_function_type(spvl_module *m, spvl_function *f)
 {
     spvl_operand *types = SPVL_NEW(&m->pass_arena, spvl_operand, f->params.count + 1);

@@ -25,6 +25,8 @@ spvl_id spvl_vector_type(spvl_module *m, spvl_id scalar, uint32_t lanes);
 spvl_id spvl_type_shaped_like(spvl_module *m, spvl_id scalar, spvl_id shape);
 spvl_id spvl_array_type(spvl_module *m, spvl_id element, uint32_t length);
 spvl_id spvl_pointer_type(spvl_module *m, SpvStorageClass storage, spvl_id pointee);
+/* A struct of one array, which gets this stride. `kind` is Block or BufferBlock. */
+spvl_id spvl_add_block_of(spvl_module *m, spvl_id array, uint32_t stride, SpvDecoration kind);
 /* Gives `f` the function type that its result and parameters now call for. */
 void spvl_update_function_type(spvl_module *m, spvl_function *f);
 

@@ -155,8 +155,7 @@ void spvl_declare_number_types(spvl_module *m)
 static void remove_foreign_declarations(spvl_module *m)
 {
     SPVL_EACH_IN_LIST (inst, &m->sections[SPVL_CAPABILITIES])
-        if (!spvl_vulkan_has_capability((SpvCapability)inst->args[0]) &&
-            !(inst->args[0] == SpvCapabilityGroups && spvl_has_extension(m, "SPV_AMD_shader_ballot")))
+        if (!spvl_vulkan_has_capability(m, (SpvCapability)inst->args[0]))
             spvl_remove(inst);
     SPVL_EACH_IN_LIST (inst, &m->sections[SPVL_EXTENSIONS])
         if (!spvl_vulkan_has_extension(spvl_string_arg(inst, 0)))

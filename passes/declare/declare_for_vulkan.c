@@ -32,5 +32,7 @@ void spvl_declare_for_vulkan(spvl_module *m)
     strip_physical_decorations(m);
     spvl_sweep_globals(m);
     spvl_list_interfaces(m);
+    /* It may have been only implied, by a capability that is about to go. */
+    spvl_add_capability(m, SpvCapabilityShader, NULL);
     spvl_derive_capabilities(m);
 }

@@ -31,15 +31,6 @@ typedef struct kernel {
     spvl_id values; /* The variable that holds them. */
 } kernel;
 
-static spvl_id block_of(spvl_module *m, spvl_id array, uint32_t stride)
-{
-    spvl_decorate_with(m, array, SpvDecorationArrayStride, stride);
-    spvl_id block = spvl_add_global(m, SpvOpTypeStruct, 0, SPVL_OPERANDS(array))->id;
-    spvl_decorate(m, block, SpvDecorationBlock);
-    spvl_set_member_offset(m, block, 0, 0);
-    return block;
-}
-
 static void bind_at(spvl_module *m, spvl_id variable, uint32_t binding)
 {
     spvl_decorate_with(m, variable, SpvDecorationDescriptorSet, 0);
@@ -97,7 +88,7 @@ static void add_value_block(spvl_module *m, kernel *k, spvl_entry_point *entry)
     spvl_id rows =
         spvl_add_global(m, SpvOpTypeArray, 0, SPVL_OPERANDS(row, spvl_u32(m, SPVL_MAX(size / stride, 1))))->id;
     k->values = spvl_add_global_variable(m, is_uniform ? SpvStorageClassUniform : SpvStorageClassPushConstant,
-                                         block_of(m, rows, stride), 0)
+                                         spvl_add_block_of(m, rows, stride, SpvDecorationBlock), 0)
                     ->id;
     if (!is_uniform)
         return;
@@ -116,8 +107,9 @@ static spvl_id add_buffer(binder *s, const spvl_inst *param, const spvl_argument
 {
     spvl_module *m = s->m;
     if (!s->buffer_type)
-        s->buffer_type = block_of(
-            m, spvl_add_global(m, SpvOpTypeRuntimeArray, 0, SPVL_OPERANDS(spvl_uint_type(m, 32)))->id, WORD_SIZE);
+        s->buffer_type =
+            spvl_add_block_of(m, spvl_add_global(m, SpvOpTypeRuntimeArray, 0, SPVL_OPERANDS(spvl_uint_type(m, 32)))->id,
+                              WORD_SIZE, SpvDecorationBlock);
     spvl_id variable = spvl_add_global_variable(m, SpvStorageClassStorageBuffer, s->buffer_type, 0)->id;
     bind_at(m, variable, argument->binding);
     if (spvl_has_param_attribute(m, param->id, SpvFunctionParameterAttributeNoAlias) ||

@@ -75,6 +75,5 @@ void spvl_kernel_to_shader(spvl_module *m)
     spvl_sweep_globals(m);
     m->memory_model = SpvMemoryModelGLSL450;
     m->version = SPVL_MAX(m->version, SPVL_SPIRV(1, 3));
-    spvl_add_capability(m, SpvCapabilityShader, NULL);
     spvl_remove_capability(m, SpvCapabilityInt64Atomics);
 }

@@ -178,10 +178,8 @@ static spvl_id view_block(spvl_lowering *l, spvl_id element, bool is_buffer_bloc
     if (block)
         return block;
     spvl_id array = spvl_add_global(m, SpvOpTypeRuntimeArray, 0, SPVL_OPERANDS(element))->id;
-    spvl_decorate_with(m, array, SpvDecorationArrayStride, (uint32_t)spvl_size_of(m, element));
-    block = spvl_add_global(m, SpvOpTypeStruct, 0, SPVL_OPERANDS(array))->id;
-    spvl_decorate(m, block, is_buffer_block ? SpvDecorationBufferBlock : SpvDecorationBlock);
-    spvl_set_member_offset(m, block, 0, 0);
+    block = spvl_add_block_of(m, array, (uint32_t)spvl_size_of(m, element),
+                              is_buffer_block ? SpvDecorationBufferBlock : SpvDecorationBlock);
     SPVL_SET(&m->pass_arena, l->view_blocks[is_buffer_block], element, block);
     return block;
 }

@@ -1,115 +1,17 @@
 /* An access through a pointer that is chosen at run time is repeated for each object that it may refer to. The access
  * chain is formed only there, since Vulkan does not allow even forming one that is out of range. */
-#include "passes/resolve/resolver.h"
+#include "passes/resolve/arms.h"
 
 #include "core/build/control.h"
-#include "core/ir/header.h"
 #include "core/ir/layout.h"
 #include "core/ir/notes.h"
 #include "core/pointers/path.h"
 #include "core/report/report.h"
 #include "core/report/story.h"
 
-/* Up to this many descriptors each get an arm, which asks nothing of the device. More need non-uniform indexing. */
-enum { MOST_DESCRIPTOR_ARMS = 16, MOST_VARIABLE_POINTER_ARMS = 8 };
+enum { MOST_VARIABLE_POINTER_ARMS = 8 };
 
-typedef struct arm {
-    spvl_referent referent; /* The number object stands for the device's memory. */
-    uint32_t element;       /* Of an array of descriptors, or SPVL_NONE. */
-} arm;
-
-typedef struct dispatch {
-    spvl_resolver *r;
-    spvl_inst *inst;
-    /* The instruction whose operand is the pointer: `inst`, or the load of an image or sampler that it uses. */
-    const spvl_inst *holder;
-    uint32_t operand;
-    spvl_split pointer;
-    SPVL_VEC(arm) arms;
-} dispatch;
-
-static bool is_read_only(spvl_module *m, const spvl_inst *root)
-{
-    SpvStorageClass storage = spvl_storage_class(m, root->type);
-    if (storage != SpvStorageClassUniform)
-        return storage == SpvStorageClassInput || storage == SpvStorageClassPushConstant ||
-               storage == SpvStorageClassUniformConstant;
-    spvl_id type = spvl_pointee(m, root->type);
-    return !spvl_find_decoration(m, spvl_is_array(m, type) ? spvl_member_type(m, type, 0) : type,
-                                 SpvDecorationBufferBlock);
-}
-
-static bool can_reach(const spvl_resolver *r, const spvl_inst *access, uint32_t operand, spvl_id pointer_type,
-                      const spvl_referent *referent)
-{
-    spvl_module *m = r->m;
-    const spvl_object *object = &r->analysis.objects.at[referent->object];
-    SpvStorageClass storage = spvl_storage_class(m, pointer_type);
-    /* A shader's frontend may have the storage class wrong, but OpenCL's address spaces are part of the language. */
-    if (spvl_is_kernel(m) && storage != SpvStorageClassGeneric && storage != SpvStorageClassFunction &&
-        spvl_space_of(storage) != spvl_space_of_object(m, &r->analysis, referent->object) &&
-        !(object->root && spvl_storage_class(m, object->root->type) == storage))
-        return false;
-    if (!object->root)
-        return referent->object != SPVL_NULL_OBJECT && spvl_option(m, SPVL_FLAG_PHYSICAL_STORAGE_BUFFER) &&
-               spvl_space_of(storage) == SPVL_SPACE_GLOBAL;
-    bool writes = access->op == SpvOpStore || (spvl_op_is_atomic((SpvOp)access->op) && access->op != SpvOpAtomicLoad);
-    if (operand == 0 && writes && is_read_only(m, object->root))
-        return false;
-    if ((access->op != SpvOpLoad && access->op != SpvOpStore) ||
-        spvl_holds(m, spvl_pointee(m, object->root->type), SPVL_HOLDS_UNKNOWN_OFFSET))
-        return true;
-    spvl_id type = spvl_accessed_type(m, access, 0);
-    int64_t extent = spvl_extent_of(m, type);
-    if (spvl_is_handle(m, type) != spvl_holds(m, spvl_pointee(m, object->root->type), SPVL_HOLDS_HANDLE) &&
-        !spvl_is_aggregate(m, type))
-        return false;
-    /* A variable that is indexed in steps larger than itself was declared too small, which lower-memory reports. */
-    if (referent->step)
-        return extent <= object->extent || (object->is_overrun && referent->step >= extent);
-    return referent->residue >= 0 && referent->residue <= object->extent - extent;
-}
-
-static uint32_t descriptor_count(const dispatch *d, uint32_t object)
-{
-    spvl_module *m = d->r->m;
-    spvl_id type = spvl_pointee(m, spvl_object_root(d->r, object)->type);
-    bool is_chosen = spvl_is_buffer_array(m, type)
-                         ? !spvl_is_buffer_array(m, spvl_pointee(m, d->pointer.type))
-                         : spvl_is_array(m, type) && spvl_is_handle(m, spvl_member_type(m, type, 0)) &&
-                               spvl_is_handle(m, spvl_pointee(m, d->pointer.type));
-    return !is_chosen ? 0 : spvl_member_count(m, type) ? spvl_member_count(m, type) : UINT32_MAX;
-}
-
-static void add_arms(dispatch *d, const spvl_referent *referent)
-{
-    spvl_arena *arena = &d->r->m->pass_arena;
-    uint32_t count = descriptor_count(d, referent->object);
-    bool is_known = !spvl_is_buffer_array_object(d->r, referent->object) && referent->step == 0;
-    if (count == 0 || count > MOST_DESCRIPTOR_ARMS || is_known)
-        SPVL_PUSH(arena, d->arms, (arm){*referent, SPVL_NONE});
-    else
-        for (uint32_t i = 0; i < count; i++)
-            SPVL_PUSH(arena, d->arms, (arm){*referent, i});
-}
-
-/* The device's arm comes last, where it takes every tag that is not ours. */
-static void find_arms(dispatch *d)
-{
-    bool reaches_device = false;
-    SPVL_EACH_REFERENT (referent, d->pointer.set) {
-        if (!can_reach(d->r, d->holder, d->operand, d->pointer.type, referent))
-            continue;
-        if (referent->object < SPVL_FIRST_REAL_OBJECT)
-            reaches_device = true;
-        else
-            add_arms(d, referent);
-    }
-    if (reaches_device)
-        SPVL_PUSH(&d->r->m->pass_arena, d->arms, (arm){{SPVL_NUMBER_OBJECT, 1, 0}, SPVL_NONE});
-}
-
-static bool is_of_unknown_origin(const dispatch *d)
+static bool is_of_unknown_origin(const spvl_chosen_access *d)
 {
     const spvl_referents *set = d->pointer.set;
     if (d->arms.count && SPVL_LAST(d->arms).referent.object == SPVL_NUMBER_OBJECT)
@@ -119,7 +21,7 @@ static bool is_of_unknown_origin(const dispatch *d)
             (spvl_find_referent(set, SPVL_NUMBER_OBJECT) || spvl_find_referent(set, SPVL_HOST_DATA_OBJECT)));
 }
 
-static void report_unknown_origin(const dispatch *d)
+static void report_unknown_origin(const spvl_chosen_access *d)
 {
     bool is_from_host = spvl_find_referent(d->pointer.set, SPVL_HOST_ADDRESS_OBJECT) ||
                         spvl_find_referent(d->pointer.set, SPVL_HOST_DATA_OBJECT);
@@ -129,54 +31,7 @@ static void report_unknown_origin(const dispatch *d)
     spvl_tell_pointer_story(d->r->m, error, d->holder->args[d->operand]);
 }
 
-static spvl_id arm_condition(const dispatch *d, spvl_builder *b, const arm *a)
-{
-    spvl_resolver *r = d->r;
-    uint32_t object = a->referent.object;
-    if (a->element != SPVL_NONE && spvl_is_buffer_array_object(r, object))
-        return spvl_test_constant(b, SpvOpIEqual, d->pointer.tag, r->names[object].number + a->element);
-    spvl_id has_tag = spvl_has_tag_of(r, b, d->pointer.tag, object);
-    if (a->element == SPVL_NONE)
-        return has_tag;
-    spvl_id index = spvl_offset_quotient(b, &d->pointer.offset, 0, spvl_pointer_size(r->m));
-    return SPVL_OP(b, SpvOpLogicalAnd, has_tag, spvl_test_constant(b, SpvOpIEqual, index, a->element));
-}
-
-static bool is_non_uniform(const dispatch *d, const arm *a)
-{
-    uint32_t object = a->referent.object;
-    return a->element == SPVL_NONE && descriptor_count(d, object) &&
-           (spvl_is_buffer_array_object(d->r, object) ? !spvl_is_constant(d->r->m, d->pointer.tag) : a->referent.step);
-}
-
-static spvl_id pointer_for_arm(const dispatch *d, spvl_builder *b, const arm *a, spvl_id pointee)
-{
-    spvl_module *m = b->m;
-    const spvl_inst *root = spvl_object_root(d->r, a->referent.object);
-    spvl_id base = root->id, type = spvl_pointee(m, root->type);
-    spvl_offset offset = d->pointer.offset;
-    if (spvl_is_buffer_array(m, type) && descriptor_count(d, a->referent.object)) {
-        spvl_id index = a->element != SPVL_NONE
-                            ? spvl_u32(m, a->element)
-                            : SPVL_OP(b, SpvOpISub, d->pointer.tag, d->r->names[a->referent.object].tag);
-        spvl_id element = spvl_pointer_type(m, spvl_storage_class(m, root->type), spvl_member_type(m, type, 0));
-        base = SPVL_BUILD(b, SpvOpAccessChain, element, base, index);
-        if (is_non_uniform(d, a))
-            spvl_decorate(m, base, SpvDecorationNonUniform);
-    } else if (a->element != SPVL_NONE) {
-        offset = (spvl_offset){.constant = spvl_member_offset(m, type, a->element)};
-    }
-    spvl_offset_assume(b, &offset, a->element != SPVL_NONE && base == root->id ? offset.constant : a->referent.residue,
-                       a->element != SPVL_NONE && base == root->id ? 0 : a->referent.step);
-    const spvl_object *object = &d->r->analysis.objects.at[a->referent.object];
-    if (object->is_reinterpreted && object->is_entered_at_matrix)
-        spvl_error(m, "unsupported", d->inst, "a cast or stepped pointer may reach a row-major or padded matrix in %s",
-                   spvl_describe(m, root));
-    return object->is_reinterpreted ? spvl_build_byte_pointer(b, base, &offset, pointee)
-                                    : spvl_build_pointer(b, base, &offset, pointee);
-}
-
-static bool uses_holder(const dispatch *d, const spvl_inst *inst)
+static bool uses_holder(const spvl_chosen_access *d, const spvl_inst *inst)
 {
     if (inst == d->holder)
         return true;
@@ -188,7 +43,8 @@ static bool uses_holder(const dispatch *d, const spvl_inst *inst)
 }
 
 /* Copies `inst` and the handles that it uses, which must be in its block, with `pointer` for the holder's. */
-static spvl_inst *repeat(const dispatch *d, spvl_builder *b, const spvl_inst *inst, spvl_id pointer, bool non_uniform)
+static spvl_inst *repeat(const spvl_chosen_access *d, spvl_builder *b, const spvl_inst *inst, spvl_id pointer,
+                         bool non_uniform)
 {
     spvl_module *m = b->m;
     spvl_inst *copy = spvl_clone_inst(m, inst);
@@ -203,7 +59,7 @@ static spvl_inst *repeat(const dispatch *d, spvl_builder *b, const spvl_inst *in
     return copy;
 }
 
-static spvl_id pointee_of(const dispatch *d)
+static spvl_id pointee_of(const spvl_chosen_access *d)
 {
     SpvOp op = (SpvOp)d->holder->op;
     bool has_own_type = op == SpvOpLoad || op == SpvOpStore ||
@@ -212,20 +68,20 @@ static spvl_id pointee_of(const dispatch *d)
 }
 
 /* Builds the arm, and returns the copy of the instruction, which may have more pointers to dispatch on. */
-static spvl_inst *build_arm(const dispatch *d, spvl_builder *b, const arm *a)
+static spvl_inst *build_arm(const spvl_chosen_access *d, spvl_builder *b, const spvl_arm *a)
 {
     if (a->referent.object == SPVL_NUMBER_OBJECT)
         return spvl_def(b->m, spvl_access_device(b, d->inst, spvl_address_of(d->r, b, &d->pointer),
                                                  spvl_find_referent(d->pointer.set, SPVL_NULL_OBJECT)));
-    spvl_id pointer = pointer_for_arm(d, b, a, pointee_of(d));
-    if (is_non_uniform(d, a))
+    spvl_id pointer = spvl_pointer_for_arm(d, b, a, pointee_of(d));
+    if (spvl_is_non_uniform(d, a))
         spvl_decorate(b->m, pointer, SpvDecorationNonUniform);
-    spvl_inst *copy = repeat(d, b, d->inst, pointer, is_non_uniform(d, a));
+    spvl_inst *copy = repeat(d, b, d->inst, pointer, spvl_is_non_uniform(d, a));
     spvl_dispatch(d->r, copy);
     return copy;
 }
 
-static spvl_id build_branches(const dispatch *d, spvl_builder *b)
+static spvl_id build_branches(const spvl_chosen_access *d, spvl_builder *b)
 {
     spvl_module *m = b->m;
     uint32_t last = d->arms.count - 1, *cases = SPVL_NEW(&m->pass_arena, uint32_t, last);
@@ -234,12 +90,12 @@ static spvl_id build_branches(const dispatch *d, spvl_builder *b)
     for (uint32_t i = 0; i < last; i++) {
         const spvl_object_name *name = &d->r->names[d->arms.at[i].referent.object];
         cases[i] = name->number;
-        tags_are_cases &= spvl_is_constant(m, name->tag) && !descriptor_count(d, d->arms.at[i].referent.object);
+        tags_are_cases &= spvl_is_constant(m, name->tag) && !spvl_descriptor_count(d, d->arms.at[i].referent.object);
     }
     if (!tags_are_cases) {
-        selector = last == 1 ? arm_condition(d, b, &d->arms.at[0]) : spvl_u32(m, last);
+        selector = last == 1 ? spvl_arm_condition(d, b, &d->arms.at[0]) : spvl_u32(m, last);
         for (uint32_t i = 0; last > 1 && i < last; i++)
-            selector = SPVL_SELECT(b, arm_condition(d, b, &d->arms.at[i]), spvl_u32(m, i), selector);
+            selector = SPVL_SELECT(b, spvl_arm_condition(d, b, &d->arms.at[i]), spvl_u32(m, i), selector);
     }
     spvl_fork fork = spvl_begin_fork(b, selector, d->arms.count, tags_are_cases ? cases : NULL);
     SPVL_EACH (i, d->arms) {
@@ -250,13 +106,13 @@ static spvl_id build_branches(const dispatch *d, spvl_builder *b)
 }
 
 /* Derivatives are undefined under a branch that neighbours do not all take, so every image is sampled. */
-static spvl_id build_selects(dispatch *d, spvl_builder *b)
+static spvl_id build_selects(spvl_chosen_access *d, spvl_builder *b)
 {
     spvl_offset given = d->pointer.offset;
     spvl_id result = spvl_undef(b->m, d->inst->type);
     SPVL_EACH (i, d->arms) {
-        const arm *a = &d->arms.at[i];
-        spvl_id is_chosen = arm_condition(d, b, a), zero = spvl_u32(b->m, 0);
+        const spvl_arm *a = &d->arms.at[i];
+        spvl_id is_chosen = spvl_arm_condition(d, b, a), zero = spvl_u32(b->m, 0);
         /* Another array's index may be out of this one's range. */
         spvl_id bytes = SPVL_SELECT(b, is_chosen, spvl_offset_value(b, &given, spvl_type_of(b->m, zero)), zero);
         d->pointer.offset = (spvl_offset){0, 1, {{bytes, 0, 1}}};
@@ -274,7 +130,7 @@ static bool takes_derivatives(SpvOp op)
            op == SpvOpImageSparseSampleDrefImplicitLod;
 }
 
-static bool suits_variable_pointer(const dispatch *d)
+static bool suits_variable_pointer(const spvl_chosen_access *d)
 {
     spvl_module *m = d->r->m;
     SpvOp op = (SpvOp)d->inst->op;
@@ -294,13 +150,13 @@ static bool suits_variable_pointer(const dispatch *d)
 }
 
 /* The choice is between whole variables, so no chain is formed into the one that is not chosen. */
-static spvl_id build_variable_pointer(const dispatch *d, spvl_builder *b)
+static spvl_id build_variable_pointer(const spvl_chosen_access *d, spvl_builder *b)
 {
     spvl_referent offsets = SPVL_LAST(d->arms).referent;
     spvl_id root = spvl_object_root(d->r, offsets.object)->id;
     for (uint32_t i = d->arms.count - 1; i-- > 0;) {
-        const arm *a = &d->arms.at[i];
-        root = SPVL_SELECT(b, arm_condition(d, b, a), spvl_object_root(d->r, a->referent.object)->id, root);
+        const spvl_arm *a = &d->arms.at[i];
+        root = SPVL_SELECT(b, spvl_arm_condition(d, b, a), spvl_object_root(d->r, a->referent.object)->id, root);
         offsets = spvl_widen(offsets, a->referent);
     }
     spvl_offset offset = d->pointer.offset;
@@ -308,7 +164,7 @@ static spvl_id build_variable_pointer(const dispatch *d, spvl_builder *b)
     return repeat(d, b, d->inst, spvl_build_pointer(b, root, &offset, pointee_of(d)), false)->id;
 }
 
-static spvl_id build_access(dispatch *d)
+static spvl_id build_access(spvl_chosen_access *d)
 {
     spvl_module *m = d->r->m;
     spvl_builder b = spvl_before(m, d->inst);
@@ -328,7 +184,7 @@ static spvl_id build_access(dispatch *d)
     return takes_derivatives((SpvOp)d->inst->op) ? build_selects(d, &b) : build_branches(d, &b);
 }
 
-static bool find_chosen_pointer(dispatch *d, const spvl_inst *inst)
+static bool find_chosen_pointer(spvl_chosen_access *d, const spvl_inst *inst)
 {
     SPVL_EACH_ID_OPERAND (i, inst) {
         const spvl_inst *def = spvl_arg_def(d->r->m, inst, i);
@@ -347,11 +203,11 @@ static bool find_chosen_pointer(dispatch *d, const spvl_inst *inst)
 
 void spvl_dispatch(spvl_resolver *r, spvl_inst *inst)
 {
-    dispatch d = {.r = r, .inst = inst};
+    spvl_chosen_access d = {.r = r, .inst = inst};
     /* No phi may join handles, so it is what uses them that is repeated. */
     if (spvl_is_handle_step(r->m, inst) || !find_chosen_pointer(&d, inst))
         return;
-    find_arms(&d);
+    spvl_find_arms(&d);
     if (is_of_unknown_origin(&d))
         report_unknown_origin(&d);
     else
