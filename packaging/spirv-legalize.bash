@@ -12,6 +12,7 @@ _spirv_legalize() {
     --variable-pointers) choices="auto never" ;;
     *) [[ $word != -* ]] || choices=$("$1" --help | grep -oE -- '--[a-z][a-z-]+' | sort -u) ;;
     esac
-    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+    # shellcheck disable=SC2207 # No choice holds a space or a wildcard.
+    COMPREPLY=($(compgen -W "$choices" -- "$word"))
 }
 complete -o default -F _spirv_legalize spirv-legalize
