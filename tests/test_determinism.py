@@ -6,9 +6,9 @@ import subprocess
 import pytest
 
 from harness import suites
-from harness.paths import LEGALIZE, ROOT
+from harness.paths import LEGALIZE, OTHER_BUILD
 
-OTHER = ROOT / os.environ["SPVL_OTHER_BUILD"] / LEGALIZE.name if "SPVL_OTHER_BUILD" in os.environ else LEGALIZE
+OTHER = OTHER_BUILD / LEGALIZE.name
 
 
 def run(tool, program, item, fill):

@@ -7,11 +7,11 @@ import pytest
 
 from harness.model import unpack_words
 from harness.numbers import PRAGMAS
-from harness.paths import BUILD
+from harness.paths import OTHER_BUILD
 
 
 def formatted(buffer, capacity=None):
-    function = ctypes.CDLL(str(BUILD / "libspvlegalize.so")).spvl_format_printf
+    function = ctypes.CDLL(str(OTHER_BUILD / "libspvlegalize.so")).spvl_format_printf
     function.restype = ctypes.c_size_t
     function.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_char_p, ctypes.c_size_t]
     text = ctypes.create_string_buffer(capacity or function(buffer, len(buffer), None, 0) + 1)

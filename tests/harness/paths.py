@@ -10,6 +10,8 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "spvl-c
 BUILD = ROOT / os.environ.get("SPVL_BUILD", "build")
 LEGALIZE = BUILD / "spirv-legalize"
 VKRUN = BUILD / "vkrun"
+# A plain build beside a sanitized one, whose shared library Python could not load.
+OTHER_BUILD = ROOT / os.environ.get("SPVL_OTHER_BUILD", BUILD)
 
 PREFIXES = {"debian": Path("/usr"), "current": CACHE / "conda"}
 TOOLSET = os.environ.get("SPVL_TOOLSET", "debian")
