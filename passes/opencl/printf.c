@@ -24,10 +24,7 @@ static spvl_id buffer_of(spvl_lowering *lowering)
     if (lowering->printf_buffer)
         return lowering->printf_buffer;
     spvl_id words = spvl_add_global(m, SpvOpTypeRuntimeArray, 0, SPVL_OPERANDS(spvl_uint_type(m, 32)))->id;
-    spvl_decorate_with(m, words, SpvDecorationArrayStride, 4);
-    spvl_id block = spvl_add_global(m, SpvOpTypeStruct, 0, SPVL_OPERANDS(words))->id;
-    spvl_decorate(m, block, SpvDecorationBlock);
-    spvl_set_member_offset(m, block, 0, 0);
+    spvl_id block = spvl_add_block_of(m, words, 4, SpvDecorationBlock);
     lowering->printf_buffer = spvl_add_global_variable(m, SpvStorageClassStorageBuffer, block, 0)->id;
     spvl_add_module_buffer(m, lowering->printf_buffer, "printf", SPVL_PRINTF_BUFFER_BYTES, NULL);
     return lowering->printf_buffer;
