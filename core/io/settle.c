@@ -91,6 +91,20 @@ static void settle_memory_model(spvl_module *m)
             m->memory_model = SpvMemoryModelOpenCL;
 }
 
+/* A host has no private memory, so a kernel's private pointer can only stand for a value, of which it gets a copy. */
+static void mend_value_arguments(spvl_module *m, const spvl_inst *entry_point)
+{
+    const spvl_function *f = spvl_entry_function(m, entry_point);
+    SPVL_EACH (i, f->params) {
+        const spvl_inst *param = f->params.at[i];
+        if (!spvl_is_pointer(m, param->type) || spvl_storage_class(m, param->type) != SpvStorageClassFunction ||
+            spvl_has_param_attribute(m, param->id, SpvFunctionParameterAttributeByVal))
+            continue;
+        spvl_note_irregularity(m, param->origin, "a kernel takes a private pointer that is not marked ByVal");
+        spvl_decorate_with(m, param->id, SpvDecorationFuncParamAttr, SpvFunctionParameterAttributeByVal);
+    }
+}
+
 static bool is_byte(const spvl_module *m, spvl_id type)
 {
     return spvl_op_of(m, type) == SpvOpTypeInt && spvl_def(m, type)->args[0] == 8;
@@ -160,4 +174,7 @@ void spvl_settle_module(spvl_module *m)
             settle_function(m, f);
     }
     spvl_verify_call_depth(m);
+    SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
+        if (entry_point->args[0] == SpvExecutionModelKernel)
+            mend_value_arguments(m, entry_point);
 }
