@@ -82,7 +82,8 @@ static bool is_valid_chain(const spvl_module *m, const spvl_inst *chain)
             return true;
         if (!spvl_is_composite(m, type) ||
             (spvl_op_of(m, type) == SpvOpTypeStruct &&
-             (!spvl_constant_bits(m, chain->args[i], &member) || member >= spvl_member_count(m, type))))
+             (spvl_width(m, spvl_arg_type(m, chain, i)) < 32 || !spvl_constant_bits(m, chain->args[i], &member) ||
+              member >= spvl_member_count(m, type))))
             return false;
         type = spvl_member_type(m, type, (uint32_t)member);
     }
