@@ -156,11 +156,17 @@ static bool values_match_result(const spvl_module *m, const spvl_inst *inst, uin
     return true;
 }
 
+static bool can_be_address(const spvl_module *m, spvl_id type)
+{
+    uint32_t bits = spvl_width(m, type) * spvl_lanes(m, type);
+    return spvl_is_pointer(m, type) || (spvl_is_int(m, type) && (bits == 32 || bits == 64));
+}
+
 static bool is_valid_bitcast(const spvl_module *m, const spvl_inst *inst)
 {
     spvl_id from = spvl_arg_type(m, inst, 0), to = inst->type;
     if (spvl_is_pointer(m, from) || spvl_is_pointer(m, to))
-        return (spvl_is_pointer(m, from) || spvl_is_int(m, from)) && (spvl_is_pointer(m, to) || spvl_is_int(m, to));
+        return can_be_address(m, from) && can_be_address(m, to);
     if (!spvl_is_numeric(m, from) || !spvl_is_numeric(m, to))
         return spvl_op_of(m, from) > SpvOpPtrDiff && spvl_op_of(m, to) > SpvOpPtrDiff;
     return spvl_width(m, from) * spvl_lanes(m, from) == spvl_width(m, to) * spvl_lanes(m, to);
@@ -188,6 +194,13 @@ static bool is_valid_atomic(const spvl_module *m, const spvl_inst *inst)
     suits |= only_moves && (spvl_op_of(m, type) == SpvOpTypeFloat || spvl_is_pointer(m, type));
     suits |= inst->op == SpvOpAtomicExchange && spvl_is_float(m, type) && !spvl_is_kernel(m);
     return suits && (!inst->type || values_match_result(m, inst, first_value, 1));
+}
+
+static bool is_valid_on_image(const spvl_module *m, const spvl_inst *inst)
+{
+    bool gives_handle = inst->op == SpvOpSampledImage || inst->op == SpvOpImage;
+    return spvl_is_handle(m, spvl_arg_type(m, inst, 0)) &&
+           (!inst->type || (gives_handle ? spvl_is_handle(m, inst->type) : spvl_is_numeric(m, inst->type)));
 }
 
 static bool is_valid_select(const spvl_module *m, const spvl_inst *inst)
@@ -230,7 +243,8 @@ static bool is_valid_on_memory(const spvl_module *m, const spvl_inst *inst)
     case SpvOpMemoryBarrier:
         return are_int_scalars(m, inst, 0, inst->count);
     case SpvOpImageTexelPointer:
-        return takes_pointer(m, inst, 0) && spvl_is_pointer(m, inst->type);
+        return takes_pointer(m, inst, 0) && spvl_is_pointer(m, inst->type) &&
+               spvl_op_of(m, spvl_pointee(m, spvl_arg_type(m, inst, 0))) == SpvOpTypeImage;
     case SpvOpStore:
     case SpvOpLifetimeStart:
     case SpvOpLifetimeStop:
@@ -284,6 +298,8 @@ static bool has_operands_of_right_type(const spvl_module *m, const spvl_inst *in
     case SpvOpBranchConditional:
         return spvl_op_of(m, spvl_arg_type(m, inst, 0)) == SpvOpTypeBool;
     default:
+        if (inst->op >= SpvOpSampledImage && inst->op <= SpvOpImageQuerySamples)
+            return is_valid_on_image(m, inst);
         return is_valid_on_memory(m, inst);
     }
 }
