@@ -99,8 +99,19 @@ static bool is_same_complaint(const char *a, const char *b)
  * our work, so a complaint about that is the input's whatever the validator said of it. */
 static bool concerns_shader_interface(const spvl_module *m, const char *complaint)
 {
-    static const char *const subjects[] = {"OpEntryPoint",  "OpExecutionMode", "execution mode", "BuiltIn", "Location",
-                                           "DescriptorSet", "Binding",         "Input",          "Output"};
+    static const char *const subjects[] = {"OpEntryPoint",
+                                           "OpExecutionMode",
+                                           "execution mode",
+                                           "BuiltIn",
+                                           "Location",
+                                           "DescriptorSet",
+                                           "Binding",
+                                           "Input",
+                                           "Output",
+                                           "Block",
+                                           "storage class are used",
+                                           "Memory Scope",
+                                           "OpDecorate decoration"};
     static const char of_layout[] = "Structure id ";
     bool had_kernels = m->report->entry_points.count > 0;
     if (had_kernels)

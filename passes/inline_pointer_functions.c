@@ -8,6 +8,7 @@
 #include "core/analysis/call_graph.h"
 #include "core/analysis/cfg.h"
 #include "core/analysis/structure.h"
+#include "core/build/by_value.h"
 #include "core/build/clone.h"
 #include "core/build/control.h"
 #include "core/build/returns.h"
@@ -94,6 +95,8 @@ static void decide(inliner *s, spvl_function *f)
         return;
     p->reason = reason_to_inline(s, f);
     s->growth_left -= p->reason ? SPVL_MIN(growth, s->growth_left) : 0;
+    if (p->reason)
+        spvl_copy_by_value_params(s->m, f);
     if (p->reason && spvl_has_merges(f))
         spvl_funnel_returns(s->m, f);
 }

@@ -3,6 +3,7 @@
 
 #include "core/analysis/call_graph.h"
 #include "core/build/builder.h"
+#include "core/build/by_value.h"
 #include "core/ir/debug_info.h"
 #include "core/ir/header.h"
 #include "core/ir/layout.h"
@@ -94,20 +95,6 @@ static void normalize_instruction(spvl_module *m, spvl_inst *inst)
             spvl_constant(m, inst->type, (uint64_t)spvl_size_of(m, spvl_pointee(m, spvl_arg_type(m, inst, 0)))));
 }
 
-/* ByVal obliges us to give the function a copy of its own. The attribute stays, to tell an entry point's values. */
-static void copy_by_value_param(spvl_module *m, spvl_function *f, uint32_t index)
-{
-    spvl_inst *old = f->params.at[index], *param = spvl_clone_inst(m, old);
-    spvl_inst *copy = spvl_add_local_variable(m, f, spvl_pointee(m, old->type));
-    copy->origin = old->origin;
-    f->params.at[index] = param;
-    m->ids.at[param->id].function = f;
-    spvl_builder b = spvl_at_start(m, f->first, old->origin);
-    SPVL_EMIT(&b, SpvOpCopyMemory, 0, copy->id, param->id, SPVL_LITERAL(SpvMemoryAccessAlignedMask),
-              SPVL_LITERAL(spvl_variable_alignment(m, old)));
-    spvl_replace(m, old, spvl_cast_pointer(&b, copy->id, old->type));
-}
-
 static void check_size(spvl_module *m, const spvl_inst *variable)
 {
     spvl_id type = spvl_pointee(m, variable->type);
@@ -121,10 +108,7 @@ static void check_size(spvl_module *m, const spvl_inst *variable)
 
 static void normalize_function(spvl_module *m, spvl_function *f)
 {
-    SPVL_EACH (i, f->params)
-        if (spvl_has_param_attribute(m, f->params.at[i]->id, SpvFunctionParameterAttributeByVal) &&
-            spvl_is_pointer(m, f->params.at[i]->type))
-            copy_by_value_param(m, f, i);
+    spvl_copy_by_value_params(m, f);
     if (may_have_markers(m))
         SPVL_EACH_IN_FUNCTION (inst, f)
             normalize_instruction(m, inst);

@@ -130,6 +130,12 @@ static void lower_use(spvl_lowering *l, use u)
                    spvl_describe(l->m, place->storage->declared));
         return;
     }
+    SpvStorageClass storage = (SpvStorageClass)place->storage->declared->args[0];
+    if (u.inst->op == SpvOpStore && (storage == SpvStorageClassInput || storage == SpvStorageClassPushConstant)) {
+        spvl_error(l->m, "malformed", u.inst, "OpStore writes to %s, which is read-only",
+                   spvl_describe(l->m, place->storage->declared));
+        return;
+    }
     if (!spvl_is_kernel(l->m))
         SPVL_RECORD(l->m, u.inst, "rebuilt-access", "gave %s an access chain into %s",
                     spvl_op_name(l->m, (SpvOp)u.inst->op), spvl_describe(l->m, place->storage->declared));

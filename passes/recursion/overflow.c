@@ -31,10 +31,7 @@ static uint32_t free_set(spvl_module *m)
 spvl_overflow spvl_declare_overflow(spvl_module *m)
 {
     spvl_id word = spvl_uint_type(m, 32), words = spvl_add_global(m, SpvOpTypeRuntimeArray, 0, SPVL_OPERANDS(word))->id;
-    spvl_id block = spvl_add_global(m, SpvOpTypeStruct, 0, SPVL_OPERANDS(words))->id;
-    spvl_set_member_offset(m, block, 0, 0);
-    spvl_decorate(m, block, SpvDecorationBlock);
-    spvl_decorate_with(m, words, SpvDecorationArrayStride, FLAG_SIZE);
+    spvl_id block = spvl_add_block_of(m, words, FLAG_SIZE, SpvDecorationBlock);
 
     spvl_overflow overflow = {.buffer = spvl_add_global_variable(m, SpvStorageClassStorageBuffer, block, 0)->id};
     overflow.has_happened = spvl_add_global_variable(m, SpvStorageClassPrivate, word, spvl_u32(m, 0))->id;
