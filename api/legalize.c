@@ -118,6 +118,9 @@ static bool concerns_shader_interface(const spvl_module *m, const char *complain
         return false;
     if (strstr(complaint, of_layout) == complaint)
         return strtoul(complaint + strlen(of_layout), NULL, 10) < m->input_bound;
+    /* Later validators do not say which struct, but those that we make have one member, at offset 0. */
+    if (strstr(complaint, "Structure member ") == complaint && !strstr(complaint, "Structure member 0 at offset 0 "))
+        return true;
     if (strstr(complaint, "[VUID-") != complaint && !strstr(complaint, "\n  OpDecorate "))
         return false;
     for (size_t i = 0; i < SPVL_LENGTH(subjects); i++)
