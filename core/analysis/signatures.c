@@ -23,12 +23,6 @@ static bool takes_pointer(const spvl_module *m, const spvl_inst *inst, uint32_t 
     return spvl_is_pointer(m, spvl_arg_type(m, inst, operand));
 }
 
-/* Frontends get the types of pointers wrong, and the meaning does not depend on them. */
-static bool are_alike(const spvl_module *m, spvl_id a, spvl_id b)
-{
-    return a == b || (spvl_is_pointer(m, a) && spvl_is_pointer(m, b));
-}
-
 static bool is_label_operand(const spvl_inst *inst, uint32_t i)
 {
     return inst->op == SpvOpPhi ? i % 2 == 1 : spvl_op_is_branch((SpvOp)inst->op) && (i > 0 || inst->op == SpvOpBranch);
@@ -101,7 +95,7 @@ static bool leads_to(const spvl_module *m, const spvl_inst *inst, uint32_t first
             return false;
         type = spvl_member_type(m, type, inst->args[i]);
     }
-    return inst->count > first && are_alike(m, type, wanted);
+    return inst->count > first && spvl_are_alike(m, type, wanted);
 }
 
 static bool is_valid_construct(const spvl_module *m, const spvl_inst *inst)
@@ -116,7 +110,7 @@ static bool is_valid_construct(const spvl_module *m, const spvl_inst *inst)
             return false;
         if (!expected && spvl_op_of(m, inst->type) == SpvOpTypeStruct)
             return false;
-        if (!are_alike(m, is_vector ? spvl_scalar_type(m, type) : type, spvl_member_type(m, inst->type, given)))
+        if (!spvl_are_alike(m, is_vector ? spvl_scalar_type(m, type) : type, spvl_member_type(m, inst->type, given)))
             return false;
         given += is_vector ? spvl_lanes(m, type) : 1;
     }
@@ -140,10 +134,10 @@ static bool is_valid_call(const spvl_module *m, const spvl_inst *call)
     if (spvl_arg_def(m, call, 0)->op != SpvOpFunction)
         return false;
     const spvl_function *callee = spvl_function_of(m, call->args[0]);
-    if (callee->params.count + 1 != call->count || !are_alike(m, call->type, callee->def->type))
+    if (callee->params.count + 1 != call->count || !spvl_are_alike(m, call->type, callee->def->type))
         return false;
     SPVL_EACH (i, callee->params)
-        if (!are_alike(m, spvl_arg_type(m, call, i + 1), callee->params.at[i]->type))
+        if (!spvl_are_alike(m, spvl_arg_type(m, call, i + 1), callee->params.at[i]->type))
             return false;
     return true;
 }
@@ -151,7 +145,7 @@ static bool is_valid_call(const spvl_module *m, const spvl_inst *call)
 static bool values_match_result(const spvl_module *m, const spvl_inst *inst, uint32_t first, uint32_t step)
 {
     for (uint32_t i = first; i < inst->count; i += step)
-        if (!are_alike(m, spvl_arg_type(m, inst, i), inst->type))
+        if (!spvl_are_alike(m, spvl_arg_type(m, inst, i), inst->type))
             return false;
     return true;
 }
@@ -216,7 +210,7 @@ static bool is_valid_on_memory(const spvl_module *m, const spvl_inst *inst)
     case SpvOpVariable:
         return spvl_is_pointer(m, inst->type) && spvl_storage_class(m, inst->type) == inst->args[0] &&
                has_values(m, spvl_pointee(m, inst->type)) &&
-               (inst->count == 1 || are_alike(m, spvl_arg_type(m, inst, 1), spvl_pointee(m, inst->type)));
+               (inst->count == 1 || spvl_are_alike(m, spvl_arg_type(m, inst, 1), spvl_pointee(m, inst->type)));
     case SpvOpCopyMemorySized:
         return takes_pointer(m, inst, 0) && takes_pointer(m, inst, 1) && is_int_scalar(m, spvl_arg_type(m, inst, 2));
     case SpvOpCopyMemory:
@@ -294,7 +288,7 @@ static bool has_operands_of_right_type(const spvl_module *m, const spvl_inst *in
     case SpvOpReturn:
         return spvl_op_of(m, inst->block->function->def->type) == SpvOpTypeVoid;
     case SpvOpReturnValue:
-        return are_alike(m, spvl_arg_type(m, inst, 0), inst->block->function->def->type);
+        return spvl_are_alike(m, spvl_arg_type(m, inst, 0), inst->block->function->def->type);
     case SpvOpBranchConditional:
         return spvl_op_of(m, spvl_arg_type(m, inst, 0)) == SpvOpTypeBool;
     default:

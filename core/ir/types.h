@@ -35,6 +35,12 @@ static inline bool spvl_is_pointer(const spvl_module *m, spvl_id type)
     return spvl_op_of(m, type) == SpvOpTypePointer;
 }
 
+/* Frontends get the types of pointers wrong, and the meaning does not depend on them. */
+static inline bool spvl_are_alike(const spvl_module *m, spvl_id a, spvl_id b)
+{
+    return a == b || (spvl_is_pointer(m, a) && spvl_is_pointer(m, b));
+}
+
 static inline SpvStorageClass spvl_storage_class(const spvl_module *m, spvl_id pointer_type)
 {
     return (SpvStorageClass)spvl_def(m, pointer_type)->args[0];

@@ -136,17 +136,11 @@ static void sketch_entry_points(finder *s)
     }
 }
 
-/* A frontend's pointer types may be guesses. */
-static bool are_alike(const spvl_module *m, spvl_id a, spvl_id b)
-{
-    return a == b || (spvl_is_pointer(m, a) && spvl_is_pointer(m, b));
-}
-
 static bool fits(const spvl_module *m, const spvl_inst *call, const spvl_function *f)
 {
-    bool all_fit = call->count == f->params.count + 1 && are_alike(m, call->type, f->def->type);
+    bool all_fit = call->count == f->params.count + 1 && spvl_are_alike(m, call->type, f->def->type);
     for (uint32_t i = 1; all_fit && i < call->count; i++)
-        all_fit = are_alike(m, spvl_arg_type(m, call, i), f->params.at[i - 1]->type);
+        all_fit = spvl_are_alike(m, spvl_arg_type(m, call, i), f->params.at[i - 1]->type);
     return all_fit;
 }
 
