@@ -59,6 +59,8 @@ $(BUILD)/generated/catalog.inc: docs/diagnostics.md core/report/catalog.awk
 $(BUILD)/core/report/catalog.o: $(BUILD)/generated/catalog.inc
 
 $(BUILD)/passes/opencl/library_words.o: $(LIBCLC)
+# A link-time optimizer does not see symbols that assembly text defines.
+$(BUILD)/passes/opencl/library_words.o: override CFLAGS += -fno-lto
 
 $(BUILD)/libspvlegalize.a: $(LIB_OBJECTS)
 	@rm -f $@
@@ -136,7 +138,7 @@ demo: $(BUILD)/spirv-legalize $(BUILD)/examples/host $(BUILD)/examples/rewrites
 CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/spvl-conformance
 FUZZ_FLAGS ?= -max_total_time=300
 FUZZ_CFLAGS = -O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-coverage=trace-cmp \
-    -fno-sanitize-recover=all
+    -fno-sanitize-recover=all -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 CONFORM = SPVL_BUILD=$(BUILD) $(PYTHON) tests/conform
 
 $(BUILD)/vkrun: $(wildcard tests/vkrun*.c tests/vkrun*.h)
@@ -147,7 +149,7 @@ $(UNIT_TESTS): %: %.o $(BUILD)/libspvlegalize.a
 	$(LINK) $^ $(LIBS) -lcmocka -pthread -o $@
 
 $(BUILD)/tests/unit/out_of_memory: override LDFLAGS += \
-    -Wl,--wrap=malloc,--wrap=calloc,--wrap=free,--wrap=realloc,--wrap=strdup
+    -Wl,--wrap=malloc,--wrap=calloc,--wrap=free,--wrap=realloc,--wrap=strdup,--wrap=mmap,--wrap=munmap
 
 harness: $(BUILD)/spirv-legalize $(BUILD)/vkrun
 

@@ -22,7 +22,7 @@ enum { ALWAYS_CHEAP = 48, MOST_GROWTH_FROM_ONE_FUNCTION = 4000, BASE_GROWTH = 50
 
 typedef struct plan {
     const char *reason; /* Why it is inlined; NULL if it is not. */
-    uint64_t size;      /* With its own calls inlined. */
+    uint64_t size;      /* With its own calls inlined; 0 if it is not inlined. */
     bool is_recursive;
 } plan;
 
@@ -30,8 +30,8 @@ typedef struct inliner {
     spvl_module *m;
     spvl_call_graph graph;
     spvl_roots roots;
-    plan *plans; /* By function index. */
-    uint64_t growth_left;
+    plan *plans;                  /* By function index. */
+    uint64_t growth, most_growth; /* The second is 0 until it matters. */
     spvl_cloner cloner;
 } inliner;
 
@@ -79,31 +79,43 @@ static bool ends_invocation(const spvl_function *f)
     return false;
 }
 
-static void decide(inliner *s, spvl_function *f)
+static uint64_t size_once_expanded(const inliner *s, spvl_function *f)
 {
     const spvl_call_node *node = spvl_call_node_of(&s->graph, f);
-    plan *p = &s->plans[f->index];
-    SPVL_EACH (i, node->calls) {
-        const plan *callee = &s->plans[spvl_callee(s->m, node->calls.at[i])->index];
-        p->size += callee->reason ? callee->size : 0;
-    }
-    if (!f->first || !node->callers.count || p->is_recursive || ends_invocation(f))
-        return;
-    uint64_t growth = p->size * (node->callers.count - 1);
-    if (p->size > ALWAYS_CHEAP && growth > SPVL_MIN(MOST_GROWTH_FROM_ONE_FUNCTION, s->growth_left) &&
-        !passes_handles(s->m, f))
-        return;
-    p->reason = reason_to_inline(s, f);
-    s->growth_left -= p->reason ? SPVL_MIN(growth, s->growth_left) : 0;
-    if (p->reason)
-        spvl_copy_by_value_params(s->m, f);
-    if (p->reason && spvl_has_merges(f))
-        spvl_funnel_returns(s->m, f);
+    uint64_t size = spvl_number_instructions(f);
+    SPVL_EACH (i, node->callees)
+        size += s->plans[node->callees.at[i]].size;
+    return size;
 }
 
-static spvl_id conform(spvl_builder *b, spvl_id value, spvl_id type)
+static bool can_afford(inliner *s, uint64_t growth)
 {
-    return spvl_is_pointer(b->m, type) ? spvl_cast_pointer(b, value, type) : value;
+    if (growth > MOST_GROWTH_FROM_ONE_FUNCTION)
+        return false;
+    if (s->growth + growth > BASE_GROWTH && !s->most_growth)
+        SPVL_EACH (i, s->graph.callees_first)
+            s->most_growth += (uint64_t)GROWTH_PER_INSTRUCTION * spvl_number_instructions(s->graph.callees_first.at[i]);
+    return growth == 0 || s->growth + growth <= BASE_GROWTH + s->most_growth;
+}
+
+static void decide(inliner *s, spvl_function *f)
+{
+    uint32_t callers = spvl_call_node_of(&s->graph, f)->callers.count;
+    plan *p = &s->plans[f->index];
+    const char *reason = f->first && callers && !p->is_recursive ? reason_to_inline(s, f) : NULL;
+    if (!reason || ends_invocation(f))
+        return;
+    /* Functions that pass handles can double without end, and are refused for that further on. */
+    uint64_t size = size_once_expanded(s, f);
+    size = SPVL_MIN(size, UINT32_MAX);
+    uint64_t growth = size * (callers - 1);
+    if (size > ALWAYS_CHEAP && !can_afford(s, growth) && !passes_handles(s->m, f))
+        return;
+    *p = (plan){reason, size, false};
+    s->growth += growth;
+    spvl_copy_by_value_params(s->m, f);
+    if (spvl_has_merges(f))
+        spvl_funnel_returns(s->m, f);
 }
 
 /* Turns the returns of the copied blocks into branches to the call, and gives the call's result. */
@@ -114,7 +126,7 @@ static spvl_id collect_returns(spvl_module *m, spvl_block *first, spvl_inst *cal
         spvl_inst *terminator = spvl_terminator(block);
         if (terminator->op == SpvOpReturnValue) {
             spvl_builder b = spvl_before(m, terminator);
-            SPVL_PUSH(&m->pass_arena, incoming, conform(&b, spvl_arg(m, terminator, 0), call->type));
+            SPVL_PUSH(&m->pass_arena, incoming, spvl_conform(&b, spvl_arg(m, terminator, 0), call->type));
             SPVL_PUSH(&m->pass_arena, incoming, block->label.id);
         }
         if (spvl_op_is_return((SpvOp)terminator->op))
@@ -128,63 +140,84 @@ static spvl_id collect_returns(spvl_module *m, spvl_block *first, spvl_inst *cal
     return spvl_emit(&b, SpvOpPhi, call->type, incoming.at, incoming.count)->id;
 }
 
-/* Returns the first block of the copy. */
-static spvl_block *inline_call(inliner *s, spvl_inst *call)
+static bool is_straight_line(const spvl_function *f)
+{
+    return f->first == f->last && spvl_op_is_return((SpvOp)spvl_terminator(f->first)->op);
+}
+
+/* Returns what comes just before the copy: an instruction, or its first label. */
+static spvl_inst *inline_call(inliner *s, spvl_inst *call)
 {
     spvl_module *m = s->m;
     const spvl_function *callee = spvl_callee(m, call);
     spvl_builder b = spvl_before(m, call);
+    SPVL_RECORD(m, call, "inlined-call", "inlined %s, which %s", spvl_describe(m, callee->def),
+                s->plans[callee->index].reason);
     SPVL_EACH (i, callee->params)
         spvl_bind(m, &s->cloner, callee->params.at[i]->id,
-                  conform(&b, spvl_arg(m, call, i + 1), callee->params.at[i]->type));
+                  spvl_conform(&b, spvl_arg(m, call, i + 1), callee->params.at[i]->type));
+    if (is_straight_line(callee)) {
+        spvl_inst *before = call->prev;
+        spvl_replace(m, call, spvl_conform(&b, spvl_clone_straight_line(m, &s->cloner, callee, call), call->type));
+        return before;
+    }
     spvl_block *head = spvl_split_block(&b);
     spvl_block *first = spvl_clone_body(m, &s->cloner, callee, head->function, call->block, call->origin);
     spvl_end_with_branch(m, head, first->label.id, call->origin);
-    SPVL_RECORD(m, call, "inlined-call", "inlined %s, which %s", spvl_describe(m, callee->def),
-                s->plans[callee->index].reason);
     spvl_replace(m, call, collect_returns(m, first, call));
-    return first;
+    return &first->label;
 }
 
-static spvl_inst *next_call_to_inline(const inliner *s, const spvl_block *block)
+static bool is_inlined(const inliner *s, const spvl_inst *inst)
 {
-    SPVL_EACH_INST (inst, block)
-        if (inst->op == SpvOpFunctionCall && s->plans[spvl_callee(s->m, inst)->index].reason)
-            return inst;
-    return NULL;
+    return inst->op == SpvOpFunctionCall && s->plans[spvl_callee(s->m, inst)->index].reason;
+}
+
+static bool calls_inlined_function(const inliner *s, const spvl_function *f)
+{
+    const spvl_call_node *node = spvl_call_node_of(&s->graph, f);
+    SPVL_EACH (i, node->callees)
+        if (s->plans[node->callees.at[i]].reason)
+            return true;
+    return false;
 }
 
 static void expand(inliner *s, spvl_function *f)
 {
-    bool has_changed = false;
-    for (spvl_block *block = f->first; block;) {
-        spvl_inst *call = next_call_to_inline(s, block);
-        block = call ? inline_call(s, call) : block->next;
-        has_changed |= call != NULL;
+    bool has_new_blocks = false;
+    for (spvl_block *block = f->first; block; block = block->next) {
+        for (spvl_inst *inst = block->label.next; inst != &block->label; inst = inst->next) {
+            if (!is_inlined(s, inst))
+                continue;
+            inst = inline_call(s, inst);
+            has_new_blocks |= inst->block != block;
+            block = inst->block;
+        }
     }
-    if (!has_changed)
-        return;
-    spvl_order_blocks(s->m, f);
+    if (has_new_blocks)
+        spvl_order_blocks(s->m, f);
     spvl_simplify(s->m, f);
+}
+
+static bool stays(const inliner *s, const spvl_function *f)
+{
+    const spvl_call_node *node = spvl_call_node_of(&s->graph, f);
+    return node->is_root || (node->is_reachable && !s->plans[f->index].reason);
 }
 
 void spvl_inline_pointer_functions(spvl_module *m)
 {
-    inliner s = {.m = m, .graph = spvl_build_call_graph(m), .roots = spvl_find_roots(m), .growth_left = BASE_GROWTH};
+    inliner s = {.m = m, .graph = spvl_build_call_graph(m), .roots = spvl_find_roots(m)};
     const spvl_functions *order = &s.graph.callees_first;
     s.plans = SPVL_NEW(&m->pass_arena, plan, s.graph.count);
     SPVL_EACH (i, s.graph.back_calls)
         s.plans[spvl_callee(m, s.graph.back_calls.at[i])->index].is_recursive = true;
-    SPVL_EACH (i, *order) {
-        s.plans[order->at[i]->index].size = spvl_number_instructions(order->at[i]);
-        s.growth_left += GROWTH_PER_INSTRUCTION * s.plans[order->at[i]->index].size;
-    }
     SPVL_EACH (i, *order)
         decide(&s, order->at[i]);
     SPVL_EACH (i, *order)
-        if (!s.plans[order->at[i]->index].reason || spvl_call_node_of(&s.graph, order->at[i])->is_root)
+        if (stays(&s, order->at[i]) && calls_inlined_function(&s, order->at[i]))
             expand(&s, order->at[i]);
     for (uint32_t i = 0; i < s.graph.count; i++)
-        if (!s.graph.nodes[i].is_reachable || (s.plans[i].reason && !s.graph.nodes[i].is_root))
+        if (!stays(&s, s.graph.nodes[i].function))
             spvl_remove_function(m, s.graph.nodes[i].function);
 }

@@ -106,14 +106,15 @@ static void check_size(spvl_module *m, const spvl_inst *variable)
                   spvl_describe(m, variable), SPVL_MAX_OBJECT_BYTES);
 }
 
-static void normalize_function(spvl_module *m, spvl_function *f)
+static void normalize_function(spvl_module *m, spvl_function *f, bool has_huge_types)
 {
     spvl_copy_by_value_params(m, f);
     if (may_have_markers(m))
         SPVL_EACH_IN_FUNCTION (inst, f)
             normalize_instruction(m, inst);
-    SPVL_EACH_IN_LIST (variable, &f->variables)
-        check_size(m, variable);
+    if (has_huge_types)
+        SPVL_EACH_IN_LIST (variable, &f->variables)
+            check_size(m, variable);
 }
 
 void spvl_normalize(spvl_module *m)
@@ -122,16 +123,20 @@ void spvl_normalize(spvl_module *m)
     choose_entry_points(m);
     spvl_remove_stray_modes(m);
     spvl_drop_debug_info(m, SPVL_EXT_OPENCL_DEBUG);
+    bool has_huge_types = false;
     SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS]) {
+        has_huge_types |= global->op == SpvOpTypePointer && global->args[0] == SpvStorageClassFunction &&
+                          spvl_size_of(m, spvl_pointee(m, global->id)) > SPVL_MAX_OBJECT_BYTES;
         if (global->op != SpvOpVariable)
             continue;
         stop_exporting(m, global->id);
         check_size(m, global);
     }
-    SPVL_EACH_FUNCTION (f, m)
-        stop_exporting(m, f->def->id);
+    if (spvl_may_have_decoration(m, SpvDecorationLinkageAttributes))
+        SPVL_EACH_FUNCTION (f, m)
+            stop_exporting(m, f->def->id);
     spvl_remove_unreachable_functions(m);
     SPVL_EACH_FUNCTION (f, m)
         if (f->first)
-            normalize_function(m, f);
+            normalize_function(m, f, has_huge_types);
 }

@@ -88,8 +88,10 @@ static void trace(spvl_module *m, const pass *p, double seconds)
     const char *text = NULL;
     if (spvl_option(m, SPVL_FLAG_TRACE_DISASSEMBLY)) {
         spvl_sweep_globals(m);
-        text = spvl_disassemble(m, spvl_write_module(m, &m->pass_arena),
+        spvl_arena mark = m->scratch;
+        text = spvl_disassemble(m, spvl_write_module(m, &m->scratch),
                                 SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES | SPV_BINARY_TO_TEXT_OPTION_INDENT);
+        spvl_arena_rewind(&m->scratch, mark);
     }
     m->options->trace(m->options->trace_user, p->name, seconds, text);
 }
@@ -105,7 +107,7 @@ static void run_pass(spvl_module *m, const pass *p)
         trace(m, p, seconds_now() - start);
     if (spvl_option(m, SPVL_FLAG_VALIDATE_AFTER_ALL))
         spvl_verify_after_pass(m);
-    spvl_arena_clear(&m->pass_arena);
+    spvl_end_pass(m);
 }
 
 /* A pass that runs alone may leave casts in a module that came as Logical, or use a variable in a new place. */

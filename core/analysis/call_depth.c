@@ -1,4 +1,4 @@
-/* The limit on how deeply calls nest. It covers functions that nothing calls too, which the call graph leaves out: the
+/* The limit on how deeply calls nest. It covers functions that no entry point reaches too: the
  * validator follows the calls of every function, in time that grows with the square of their depth. */
 #include "core/analysis/verify.h"
 
@@ -7,62 +7,57 @@
 #include "core/support/limits.h"
 
 typedef struct visit {
-    const spvl_function *f;
-    const spvl_inst *at;
+    uint32_t function, next_call;
 } visit;
 
-/* The first call from `inst` on, or NULL. */
-static const spvl_inst *next_call(const spvl_inst *inst)
+typedef struct measurer {
+    spvl_module *m;
+    spvl_call_graph graph;
+    /* By function index. A height is 0 until the function is met, and then the length of its longest chain so far. */
+    uint32_t *heights;
+    bool *is_open;
+    visit *stack;
+} measurer;
+
+static visit open_function(const measurer *s, uint32_t function)
 {
-    while (inst && inst->op != SpvOpFunctionCall)
-        inst = inst->op != SpvOpLabel ? inst->next : inst->block->next ? inst->block->next->label.next : NULL;
-    return inst;
+    s->heights[function] = s->is_open[function] = true;
+    return (visit){function, 0};
 }
 
-/* While a function is on the stack, its index is its place there. */
-static visit start_visit(spvl_function *f, uint32_t place)
+static void measure_from(const measurer *s, uint32_t root)
 {
-    f->index = place;
-    f->def->mark = 1;
-    return (visit){f, f->first ? next_call(f->first->label.next) : NULL};
-}
-
-/* A function's mark is 0 until it is met, and then the length of the longest chain found from it. */
-static void measure_from(spvl_module *m, spvl_function *root, visit *stack)
-{
-    stack[0] = start_visit(root, 0);
+    s->stack[0] = open_function(s, root);
     for (uint32_t count = 1; count;) {
-        visit *top = &stack[count - 1];
-        if (!top->at) {
-            count--;
+        visit *top = &s->stack[count - 1];
+        const spvl_call_node *node = &s->graph.nodes[top->function];
+        if (top->next_call == node->callees.count) {
+            s->is_open[s->stack[--count].function] = false;
             continue;
         }
-        spvl_function *callee = spvl_callee(m, top->at);
-        bool closes_cycle = callee->index < count && stack[callee->index].f == callee;
-        if (!closes_cycle && count + SPVL_MAX(callee->def->mark, 1) > SPVL_MAX_CALL_DEPTH)
-            spvl_fail(m, "limit", NULL, "calls are nested more than %d deep, which is the limit", SPVL_MAX_CALL_DEPTH);
-        if (!callee->def->mark) {
-            stack[count] = start_visit(callee, count);
-            count++;
+        uint32_t callee = node->callees.at[top->next_call];
+        if (!s->is_open[callee] && count + SPVL_MAX(s->heights[callee], 1) > SPVL_MAX_CALL_DEPTH)
+            spvl_fail(s->m, "limit", NULL, "calls are nested more than %d deep, which is the limit",
+                      SPVL_MAX_CALL_DEPTH);
+        if (!s->heights[callee]) {
+            s->stack[count++] = open_function(s, callee);
             continue;
         }
-        if (!closes_cycle)
-            top->f->def->mark = SPVL_MAX(top->f->def->mark, callee->def->mark + 1);
-        top->at = next_call(top->at->next);
+        if (!s->is_open[callee])
+            s->heights[top->function] = SPVL_MAX(s->heights[top->function], s->heights[callee] + 1);
+        top->next_call++;
     }
 }
 
 void spvl_verify_call_depth(spvl_module *m)
 {
-    uint32_t count = 0;
-    SPVL_EACH_FUNCTION (f, m) {
-        f->def->mark = 0;
-        count++;
-    }
-    if (count <= SPVL_MAX_CALL_DEPTH)
+    if (m->calls.count < SPVL_MAX_CALL_DEPTH)
         return;
-    visit *stack = SPVL_NEW(&m->pass_arena, visit, SPVL_MAX_CALL_DEPTH);
-    SPVL_EACH_FUNCTION (f, m)
-        if (!f->def->mark)
-            measure_from(m, f, stack);
+    measurer s = {.m = m, .graph = spvl_build_call_graph(m)};
+    s.heights = SPVL_NEW(&m->pass_arena, uint32_t, s.graph.count);
+    s.is_open = SPVL_NEW(&m->pass_arena, bool, s.graph.count);
+    s.stack = SPVL_NEW(&m->pass_arena, visit, SPVL_MAX_CALL_DEPTH);
+    for (uint32_t i = 0; i < s.graph.count; i++)
+        if (!s.heights[i])
+            measure_from(&s, i);
 }

@@ -5,10 +5,11 @@
 
 typedef struct spvl_call_node {
     spvl_function *function;
-    spvl_insts calls;   /* The calls that it makes. */
-    spvl_insts callers; /* The calls to it, from functions that are reachable. */
-    bool is_root;       /* An entry point, exported, or one whose address is taken. */
-    bool is_reachable;  /* From a root. */
+    spvl_insts calls;           /* The calls that it makes. */
+    SPVL_VEC(uint32_t) callees; /* The function index for each of those. */
+    spvl_insts callers;         /* The calls to it, from functions that are reachable. */
+    bool is_root;               /* An entry point, exported, or one whose address is taken. */
+    bool is_reachable;          /* From a root. */
 } spvl_call_node;
 
 typedef struct spvl_call_graph {

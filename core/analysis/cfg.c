@@ -1,5 +1,6 @@
 #include "core/analysis/cfg.h"
 
+#include "core/analysis/structure.h"
 #include "core/ir/types.h"
 
 typedef struct visit {
@@ -133,9 +134,11 @@ void spvl_order_blocks(spvl_module *m, spvl_function *f)
     spvl_arena mark = m->scratch;
     uint32_t count = spvl_number_blocks(f);
     bool *is_kept = SPVL_NEW(&m->scratch, bool, count);
-    if (traverse(m, f, is_kept, false).count < count)
-        empty_unreachable_targets(m, f, is_kept);
-    memset(is_kept, 0, count * sizeof *is_kept);
+    if (spvl_has_merges(f)) {
+        if (traverse(m, f, is_kept, false).count < count)
+            empty_unreachable_targets(m, f, is_kept);
+        memset(is_kept, 0, count * sizeof *is_kept);
+    }
     spvl_blocks postorder = traverse(m, f, is_kept, true);
     SPVL_EACH_BLOCK (block, f)
         if (!is_kept[block->index])

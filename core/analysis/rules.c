@@ -123,12 +123,20 @@ static void check_function(spvl_checker *c, spvl_function *f)
 static void check_calls(spvl_checker *c)
 {
     spvl_module *m = c->m;
+    if (m->is_free_of_recursion)
+        return;
     spvl_call_graph graph = spvl_build_call_graph(m);
     SPVL_EACH (i, graph.back_calls)
         spvl_violate(c, "recursion", graph.back_calls.at[i], "the call to %s is recursive",
                      spvl_describe(m, spvl_callee(m, graph.back_calls.at[i])->def));
+}
+
+static void check_interfaces(spvl_checker *c)
+{
+    spvl_module *m = c->m;
+    spvl_interface_finder finder = spvl_start_finding_interfaces(m);
     SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS]) {
-        spvl_insts unlisted = spvl_unlisted_variables(m, &graph, entry_point);
+        spvl_insts unlisted = spvl_unlisted_variables(&finder, entry_point);
         if (unlisted.count)
             spvl_violate(c, "irregular-form", entry_point, "the entry point %s does not list the variable %s",
                          spvl_entry_name(entry_point), spvl_describe(m, unlisted.at[0]));
@@ -165,5 +173,7 @@ spvl_verdict spvl_check_rules(spvl_module *m, uint32_t most)
         spvl_check_buffer_choices(&c);
     if (c.most)
         check_calls(&c);
+    if (c.most)
+        check_interfaces(&c);
     return c.verdict;
 }

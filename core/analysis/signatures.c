@@ -204,13 +204,18 @@ static bool is_valid_select(const spvl_module *m, const spvl_inst *inst)
            (spvl_lanes(m, condition) == 1 || spvl_lanes(m, condition) == spvl_lanes(m, inst->type));
 }
 
+static bool can_initialize(const spvl_module *m, const spvl_inst *value, spvl_id type)
+{
+    return !value->block && spvl_are_alike(m, value->type, type);
+}
+
 static bool is_valid_on_memory(const spvl_module *m, const spvl_inst *inst)
 {
     switch (inst->op) {
     case SpvOpVariable:
         return spvl_is_pointer(m, inst->type) && spvl_storage_class(m, inst->type) == inst->args[0] &&
                has_values(m, spvl_pointee(m, inst->type)) &&
-               (inst->count == 1 || spvl_are_alike(m, spvl_arg_type(m, inst, 1), spvl_pointee(m, inst->type)));
+               (inst->count == 1 || can_initialize(m, spvl_arg_def(m, inst, 1), spvl_pointee(m, inst->type)));
     case SpvOpCopyMemorySized:
         return takes_pointer(m, inst, 0) && takes_pointer(m, inst, 1) && is_int_scalar(m, spvl_arg_type(m, inst, 2));
     case SpvOpCopyMemory:

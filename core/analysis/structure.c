@@ -133,6 +133,8 @@ static bool walk_function(walk *w, spvl_function *f)
 
 bool spvl_is_structured(spvl_module *m, spvl_function *f)
 {
+    if (f->first == f->last)
+        return !f->first->merge;
     spvl_arena mark = m->scratch;
     bool is_structured = walk_function(&(walk){.m = m}, f);
     spvl_arena_rewind(&m->scratch, mark);

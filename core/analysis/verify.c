@@ -16,7 +16,7 @@ static const char *fault_code(const spvl_module *m)
     return m->report->pass ? "internal-error" : "malformed";
 }
 
-static void require(spvl_module *m, bool holds, const spvl_inst *inst, const char *problem)
+static inline void require(spvl_module *m, bool holds, const spvl_inst *inst, const char *problem)
 {
     if (!holds)
         spvl_fail(m, fault_code(m), inst, "%s %s", spvl_op_name(m, (SpvOp)inst->op), problem);
@@ -27,13 +27,23 @@ static bool is_type(const spvl_module *m, spvl_id id)
     return spvl_op_is_type(spvl_op_of(m, id));
 }
 
-static void verify_ids_are_defined(spvl_module *m, const spvl_inst *inst)
+static inline void verify_is_defined(spvl_module *m, const spvl_inst *inst, uint32_t operand, const spvl_inst *def)
+{
+    if (def->op == SpvOpNop && !spvl_is_debug_inst(m, inst))
+        spvl_fail(m, fault_code(m), inst, "%s uses %%%u, which is not defined", spvl_op_name(m, (SpvOp)inst->op),
+                  inst->args[operand]);
+}
+
+static void verify_result_type(spvl_module *m, const spvl_inst *inst)
 {
     require(m, !inst->type || is_type(m, inst->type), inst, "has a result type that is not a type");
+}
+
+static void verify_ids_are_defined(spvl_module *m, const spvl_inst *inst)
+{
+    verify_result_type(m, inst);
     SPVL_EACH_ID_OPERAND (i, inst)
-        if (spvl_arg_def(m, inst, i)->op == SpvOpNop && !spvl_is_debug_inst(m, inst))
-            spvl_fail(m, fault_code(m), inst, "%s uses %%%u, which is not defined", spvl_op_name(m, (SpvOp)inst->op),
-                      inst->args[i]);
+        verify_is_defined(m, inst, i, spvl_arg_def(m, inst, i));
 }
 
 static void verify_signature(spvl_module *m, const spvl_inst *inst)
@@ -208,9 +218,10 @@ void spvl_verify_globals(spvl_module *m)
 
 static void verify_operands_are_ours(spvl_module *m, const spvl_function *f, const spvl_inst *inst)
 {
-    verify_ids_are_defined(m, inst);
+    verify_result_type(m, inst);
     SPVL_EACH_ID_OPERAND (i, inst) {
         const spvl_inst *def = spvl_arg_def(m, inst, i);
+        verify_is_defined(m, inst, i, def);
         if (is_local(m, def) && !spvl_is_debug_inst(m, inst))
             require(m, (def->block ? def->block->function : spvl_function_of(m, def->id)) == f, inst,
                     "uses something that belongs to another function");
@@ -270,14 +281,15 @@ void spvl_verify_flow(spvl_module *m, const spvl_cfg *cfg)
     require(m, entry->predecessors.count == 0, &entry->block->label, "starts the function, but is branched to");
     spvl_number_instructions(entry->block->function);
     SPVL_EACH_IN_FUNCTION (inst, entry->block->function) {
-        verify_ids_are_defined(m, inst);
-        if (inst->op == SpvOpPhi) {
-            verify_phi(m, cfg, inst);
-            continue;
+        SPVL_EACH_ID_OPERAND (i, inst) {
+            /* Its definition may have gone with a block that was never reached. */
+            const spvl_inst *def = spvl_arg_def(m, inst, i);
+            verify_is_defined(m, inst, i, def);
+            if (inst->op != SpvOpPhi && !spvl_is_available(cfg, def, inst))
+                require(m, spvl_is_debug_inst(m, inst), inst, "uses a value that may not be defined yet");
         }
-        SPVL_EACH_ID_OPERAND (i, inst)
-            if (!spvl_is_available(cfg, spvl_arg_def(m, inst, i), inst) && !spvl_is_debug_inst(m, inst))
-                require(m, false, inst, "uses a value that may not be defined yet");
+        if (inst->op == SpvOpPhi)
+            verify_phi(m, cfg, inst);
     }
 }
 

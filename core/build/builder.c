@@ -118,6 +118,11 @@ spvl_id spvl_cast_pointer(spvl_builder *b, spvl_id pointer, spvl_id type)
     return SPVL_BUILD(b, SpvOpBitcast, type, pointer);
 }
 
+spvl_id spvl_conform(spvl_builder *b, spvl_id value, spvl_id type)
+{
+    return spvl_is_pointer(b->m, type) ? spvl_cast_pointer(b, value, type) : value;
+}
+
 spvl_id spvl_point_at(spvl_builder *b, spvl_id pointer, spvl_id pointee)
 {
     spvl_id type = spvl_type_of(b->m, pointer);

@@ -61,6 +61,8 @@ spvl_id spvl_zero_extend(spvl_builder *b, spvl_id value, spvl_id type);
 spvl_id spvl_sign_extend_to(spvl_builder *b, spvl_id value, spvl_id type);
 /* The same pointer with another pointer type. */
 spvl_id spvl_cast_pointer(spvl_builder *b, spvl_id pointer, spvl_id type);
+/* A value as one of `type`, which is alike its own (spvl_are_alike). */
+spvl_id spvl_conform(spvl_builder *b, spvl_id value, spvl_id type);
 /* The same pointer, in its own storage class, as one to `pointee`. */
 spvl_id spvl_point_at(spvl_builder *b, spvl_id pointer, spvl_id pointee);
 /* A pointer to `pointee` that is `index` elements of type `element` past `pointer`. */

@@ -28,6 +28,8 @@ static bool is_entry_point(const spvl_module *m, const spvl_function *f)
 
 void spvl_copy_by_value_params(spvl_module *m, spvl_function *f)
 {
+    if (!spvl_may_have_decoration(m, SpvDecorationFuncParamAttr))
+        return;
     SPVL_EACH (i, f->params) {
         if (!spvl_has_param_attribute(m, f->params.at[i]->id, SpvFunctionParameterAttributeByVal) ||
             !spvl_is_pointer(m, f->params.at[i]->type))

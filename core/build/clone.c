@@ -24,12 +24,16 @@ static spvl_inst *copy_inst(spvl_module *m, spvl_cloner *cloner, const spvl_inst
     return copy;
 }
 
+static spvl_id copy_of(const spvl_module *m, const spvl_cloner *cloner, spvl_id id)
+{
+    id = spvl_resolve(m, id);
+    return SPVL_GET(cloner->copy_of, id) ? cloner->copy_of.at[id] : id;
+}
+
 static void redirect_operands(const spvl_module *m, const spvl_cloner *cloner, spvl_inst *copy)
 {
-    SPVL_EACH_ID_OPERAND (i, copy) {
-        spvl_id id = spvl_arg(m, copy, i), replacement = SPVL_GET(cloner->copy_of, id);
-        copy->args[i] = replacement ? replacement : id;
-    }
+    SPVL_EACH_ID_OPERAND (i, copy)
+        copy->args[i] = copy_of(m, cloner, copy->args[i]);
 }
 
 /* It ties the debug information to one OpFunction, which a copy is not. */
@@ -50,11 +54,17 @@ static void copy_block(spvl_module *m, spvl_cloner *cloner, const spvl_block *bl
             spvl_insert_before(&copy->label, copy_inst(m, cloner, inst, inlined_at));
 }
 
-spvl_block *spvl_clone_body(spvl_module *m, spvl_cloner *cloner, const spvl_function *source, spvl_function *target,
-                            spvl_block *position, uint32_t inlined_at)
+static void clone_variables(spvl_module *m, spvl_cloner *cloner, const spvl_function *source, spvl_function *target,
+                            uint32_t inlined_at)
 {
     SPVL_EACH_IN_LIST (variable, &source->variables)
         spvl_add_local(m, target, copy_inst(m, cloner, variable, inlined_at));
+}
+
+spvl_block *spvl_clone_body(spvl_module *m, spvl_cloner *cloner, const spvl_function *source, spvl_function *target,
+                            spvl_block *position, uint32_t inlined_at)
+{
+    clone_variables(m, cloner, source, target, inlined_at);
     spvl_block *first = NULL;
     SPVL_EACH_BLOCK (block, source) {
         spvl_block *copy = spvl_new_block(m, target, position);
@@ -78,4 +88,17 @@ spvl_function *spvl_clone_function(spvl_module *m, spvl_cloner *cloner, const sp
         spvl_add_param(m, copy, copy_inst(m, cloner, source->params.at[i], 0));
     spvl_clone_body(m, cloner, source, copy, NULL, 0);
     return copy;
+}
+
+spvl_id spvl_clone_straight_line(spvl_module *m, spvl_cloner *cloner, const spvl_function *source, spvl_inst *call)
+{
+    const spvl_inst *end = spvl_terminator(source->first);
+    clone_variables(m, cloner, source, call->block->function, call->origin);
+    for (const spvl_inst *inst = source->first->label.next; inst != end; inst = inst->next) {
+        if (is_debug_definition(m, inst))
+            continue;
+        spvl_insert_before(call, copy_inst(m, cloner, inst, call->origin));
+        redirect_operands(m, cloner, call->prev);
+    }
+    return end->count ? copy_of(m, cloner, end->args[0]) : 0;
 }

@@ -15,4 +15,7 @@ void spvl_bind(spvl_module *m, spvl_cloner *cloner, spvl_id param, spvl_id value
  * Unless `inlined_at` is 0, it is the origin of the call that the copy replaces. */
 spvl_block *spvl_clone_body(spvl_module *m, spvl_cloner *cloner, const spvl_function *source, spvl_function *target,
                             spvl_block *position, uint32_t inlined_at);
+/* Copies a function of one block to just before `call`, and returns the copy of its result, or 0. */
+spvl_id spvl_clone_straight_line(spvl_module *m, spvl_cloner *cloner, const spvl_function *source, spvl_inst *call);
+
 spvl_function *spvl_clone_function(spvl_module *m, spvl_cloner *cloner, const spvl_function *source);

@@ -202,7 +202,7 @@ spvl_id spvl_fold(spvl_builder *b, const spvl_inst *inst)
 {
     spvl_module *m = b->m;
     /* A frontend may copy a value for no other reason than to decorate it so. */
-    if (m->ids.at[inst->id].notes && spvl_find_decoration(m, inst->id, SpvDecorationNonUniform))
+    if (spvl_find_decoration(m, inst->id, SpvDecorationNonUniform))
         return 0;
     switch (inst->op) {
     case SpvOpCopyObject:

@@ -155,14 +155,15 @@ static spvl_id fold_binary(spvl_builder *b, const spvl_inst *inst)
     spvl_id x = spvl_arg(m, inst, 0), y = spvl_arg(m, inst, 1);
     uint64_t x_bits = 0, y_bits = 0, result = 0;
     bool x_is_known = spvl_constant_bits(m, x, &x_bits), y_is_known = spvl_constant_bits(m, y, &y_bits);
-    uint32_t width = SPVL_MAX(spvl_width(m, spvl_type_of(m, x)), 1);
-    if (x_is_known && y_is_known)
+    if (x_is_known && y_is_known) {
+        uint32_t width = SPVL_MAX(spvl_width(m, spvl_type_of(m, x)), 1);
         return evaluate(op, x_bits, y_bits, width, &result) ? spvl_constant(m, inst->type, result) : 0;
+    }
     if (y_is_known)
         return fold_with_constant_on_right(b, inst, x, y_bits);
     if (x_is_known)
         return fold_identity(m, inst, y, x_bits, false);
-    if (x == y && (is_comparison(op) || op == SpvOpISub) && evaluate(op, 0, 0, width, &result))
+    if (x == y && (is_comparison(op) || op == SpvOpISub) && evaluate(op, 0, 0, 1, &result))
         return spvl_constant(m, inst->type, result);
     return op == SpvOpULessThan ? fold_carry_test(b, spvl_def(m, x), y) : 0;
 }
@@ -209,7 +210,10 @@ static spvl_id fold_resize(spvl_builder *b, const spvl_inst *inst)
 
 spvl_id spvl_fold_arithmetic(spvl_builder *b, const spvl_inst *inst)
 {
-    SpvOp op = (SpvOp)inst->op, type = spvl_op_of(b->m, inst->type);
+    SpvOp op = (SpvOp)inst->op;
+    if (op < SpvOpUConvert || op > SpvOpNot)
+        return 0;
+    SpvOp type = spvl_op_of(b->m, inst->type);
     if (type != SpvOpTypeInt && type != SpvOpTypeBool)
         return 0;
     if (is_resize(inst))

@@ -60,8 +60,7 @@ static void absorb_successor(spvl_module *m, spvl_block *block, spvl_block *succ
 {
     SPVL_EACH_PHI (phi, successor) {
         spvl_builder b = spvl_before(m, spvl_terminator(block));
-        spvl_id value = spvl_arg(m, phi, 0);
-        spvl_replace(m, phi, spvl_is_pointer(m, phi->type) ? spvl_cast_pointer(&b, value, phi->type) : value);
+        spvl_replace(m, phi, spvl_conform(&b, spvl_arg(m, phi, 0), phi->type));
     }
     spvl_remove(spvl_terminator(block));
     while (successor->label.next != &successor->label)

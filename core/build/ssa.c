@@ -7,9 +7,11 @@
 typedef struct slot {
     spvl_inst *variable;
     spvl_id type;
-    spvl_id value;       /* At the point that renaming has reached; 0 is undefined. */
-    spvl_blocks writers; /* The blocks that store to it. */
-    bool is_carried;     /* Whether some block reads it before storing to it. */
+    spvl_id value;            /* At the point that renaming has reached; 0 is undefined. */
+    spvl_blocks writers;      /* The blocks that store to it. */
+    bool is_carried;          /* Whether some block reads it before storing to it. */
+    const spvl_cfg_node *top; /* The nearest block that dominates all its accesses. */
+    bool starts_at_top;       /* Whether no value reaches its loads from above there. */
 } slot;
 
 typedef struct new_phi {
@@ -38,6 +40,7 @@ typedef struct promoter {
     uint32_t slot_count;
     block_state *blocks;
     SPVL_VEC(change) log;
+    bool all_start_at_top;
 } promoter;
 
 static slot *slot_accessed_by(const promoter *p, const spvl_inst *inst)
@@ -49,12 +52,24 @@ static slot *slot_accessed_by(const promoter *p, const spvl_inst *inst)
                                                                                         : NULL;
 }
 
+static void raise_top(const promoter *p, slot *s, const spvl_inst *access)
+{
+    const spvl_cfg_node *node = spvl_node_of(&p->cfg, access->block);
+    if (!s->top && node->tree_size) {
+        s->top = node;
+        s->starts_at_top = p->all_start_at_top || access->op == SpvOpStore;
+    }
+    for (; s->top && !spvl_dominates(&p->cfg, s->top->block, access->block); s->top = s->top->dominator)
+        s->starts_at_top = p->all_start_at_top;
+}
+
 static void find_writers(promoter *p, const spvl_function *f)
 {
     SPVL_EACH_IN_FUNCTION (inst, f) {
         slot *s = slot_accessed_by(p, inst);
         if (!s || (s->writers.count && SPVL_LAST(s->writers) == inst->block))
             continue;
+        raise_top(p, s, inst);
         if (inst->op == SpvOpStore)
             SPVL_PUSH(&p->m->scratch, s->writers, inst->block);
         else
@@ -89,6 +104,12 @@ static void add_phi(promoter *p, slot *s, spvl_block *block)
     SPVL_PUSH(&m->scratch, p->blocks[block->index].phis, (new_phi){phi, s});
 }
 
+/* Without this test a variable would get a dead phi in every loop around it. */
+static bool may_be_live_at(const promoter *p, const slot *s, const spvl_block *join)
+{
+    return !s->starts_at_top || (join != s->top->block && spvl_dominates(&p->cfg, s->top->block, join));
+}
+
 static void place_phis(promoter *p, slot *s)
 {
     SPVL_EACH (i, s->writers)
@@ -97,6 +118,8 @@ static void place_phis(promoter *p, slot *s)
         const spvl_blocks *frontier = &p->blocks[SPVL_POP(s->writers)->index].frontier;
         SPVL_EACH (i, *frontier) {
             block_state *join = &p->blocks[frontier->at[i]->index];
+            if (!may_be_live_at(p, s, frontier->at[i]))
+                continue;
             if (join->has_phi_for != s)
                 add_phi(p, s, frontier->at[i]);
             if (join->is_queued_for != s)
@@ -173,19 +196,16 @@ static void rename_values(promoter *p)
             feed_successors(p, node->block);
 }
 
-void spvl_promote_variables(spvl_module *m, spvl_function *f, spvl_insts variables)
+void spvl_promote_in_graph(spvl_module *m, const spvl_cfg *cfg, spvl_insts variables, bool all_start_at_top)
 {
-    if (!variables.count)
-        return;
-    spvl_arena mark = m->scratch;
-    promoter p = {.m = m, .cfg = spvl_build_cfg(m, f), .slot_count = variables.count};
+    promoter p = {.m = m, .cfg = *cfg, .slot_count = variables.count, .all_start_at_top = all_start_at_top};
     p.slots = SPVL_NEW(&m->scratch, slot, variables.count);
     p.blocks = SPVL_NEW(&m->scratch, block_state, p.cfg.count);
     SPVL_EACH (i, variables) {
         p.slots[i] = (slot){.variable = variables.at[i], .type = spvl_pointee(m, variables.at[i]->type)};
         variables.at[i]->mark = i;
     }
-    find_writers(&p, f);
+    find_writers(&p, cfg->nodes[0].block->function);
     find_frontiers(&p);
     SPVL_EACH (i, variables)
         if (p.slots[i].is_carried)
@@ -193,5 +213,14 @@ void spvl_promote_variables(spvl_module *m, spvl_function *f, spvl_insts variabl
     rename_values(&p);
     SPVL_EACH (i, variables)
         spvl_remove(variables.at[i]);
+}
+
+void spvl_promote_variables(spvl_module *m, spvl_function *f, spvl_insts variables)
+{
+    if (!variables.count)
+        return;
+    spvl_arena mark = m->scratch;
+    spvl_cfg cfg = spvl_build_cfg(m, f);
+    spvl_promote_in_graph(m, &cfg, variables, false);
     spvl_arena_rewind(&m->scratch, mark);
 }

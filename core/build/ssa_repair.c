@@ -84,33 +84,6 @@ static void repair_block(repairer *r, const spvl_block *block)
             repair_operand(r, inst, i, inst);
 }
 
-/* Without this a variable would seem to carry its value around every loop that it is in. */
-static void start_undefined(repairer *r)
-{
-    spvl_module *m = r->m;
-    spvl_cfg_node **tops = SPVL_NEW(&m->scratch, spvl_cfg_node *, r->variables.count);
-    SPVL_EACH (i, r->variables)
-        r->variables.at[i]->mark = i;
-    SPVL_EACH_IN_FUNCTION (inst, r->f) {
-        const spvl_inst *pointer = inst->op == SpvOpLoad || inst->op == SpvOpStore ? spvl_arg_def(m, inst, 0) : NULL;
-        spvl_cfg_node *node = spvl_node_of(&r->cfg, inst->block);
-        if (!pointer || pointer->mark >= r->variables.count || r->variables.at[pointer->mark] != pointer)
-            continue;
-        spvl_cfg_node **top = &tops[pointer->mark];
-        while (*top && !spvl_dominates(&r->cfg, (*top)->block, node->block))
-            *top = (*top)->dominator;
-        if (!*top && node->tree_size)
-            *top = node;
-    }
-    SPVL_EACH (i, r->variables) {
-        if (!tops[i])
-            continue;
-        spvl_builder b = spvl_at_start(m, tops[i]->block, 0);
-        const spvl_inst *variable = r->variables.at[i];
-        spvl_store(&b, variable->id, spvl_undef(m, spvl_pointee(m, variable->type)), SPVL_PLAIN_ACCESS);
-    }
-}
-
 void spvl_repair_ssa(spvl_module *m, spvl_function *f, spvl_insts variables, bool keeps_iterations)
 {
     spvl_arena mark = m->scratch;
@@ -123,8 +96,6 @@ void spvl_repair_ssa(spvl_module *m, spvl_function *f, spvl_insts variables, boo
         repair_phis(&r, block);
     SPVL_EACH_BLOCK (block, f)
         repair_block(&r, block);
-    if (keeps_iterations)
-        start_undefined(&r);
-    spvl_promote_variables(m, f, r.variables);
+    spvl_promote_in_graph(m, &r.cfg, r.variables, keeps_iterations);
     spvl_arena_rewind(&m->scratch, mark);
 }

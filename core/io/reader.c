@@ -40,8 +40,8 @@ static void size_tables(reader *r)
     if (highest >= m->input[3])
         spvl_fail(m, "malformed", NULL, "id %u is not below the header's bound of %u", highest, m->input[3]);
     m->input_bound = highest + 1;
-    SPVL_RESERVE(&m->arena, m->ids, m->input_bound + SPVL_MAX(3 * instructions, highest / 8));
-    SPVL_RESERVE(&m->arena, m->origins, 3 * instructions + 1);
+    SPVL_RESERVE(&m->arena, m->ids, m->input_bound + SPVL_MAX(instructions, highest / 8));
+    SPVL_RESERVE(&m->arena, m->origins, 2 * instructions + 1);
     m->ids.count = m->input_bound;
     for (spvl_id id = 1; id < m->input_bound; id++)
         m->ids.at[id].def = m->ids.at[0].def;
@@ -328,6 +328,7 @@ void spvl_read_module(spvl_module *m)
 {
     if (m->input[3] > SPVL_MAX_ID_BOUND)
         spvl_fail(m, "limit", NULL, "the id bound is %u; the limit is %d", m->input[3], SPVL_MAX_ID_BOUND);
+    spvl_expect_input(m, m->input_word_count * sizeof *m->input);
     reader r = {.m = m, .roles = spvl_classify_input_words(m)};
     m->version = m->input[1];
     m->generator = m->input[2];
@@ -342,4 +343,5 @@ void spvl_read_module(spvl_module *m)
     SPVL_EACH (i, r.group_uses)
         apply_group(&r, r.group_uses.at[i]);
     spvl_settle_module(m);
+    spvl_end_pass(m);
 }

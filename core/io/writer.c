@@ -1,6 +1,7 @@
 #include "core/io/writer.h"
 
 #include "core/io/input.h"
+#include "core/ir/debug_info.h"
 #include "core/ir/notes.h"
 #include "core/ir/opcodes.h"
 #include "core/report/report.h"
@@ -17,9 +18,10 @@ typedef struct writer {
     spvl_id *new_numbers; /* For ids from the input's bound on. */
     spvl_id bound;
     spvl_markers markers; /* Those in force. */
+    bool has_markers;
 } writer;
 
-static uint32_t number_of(writer *w, spvl_id id)
+static inline uint32_t number_of(writer *w, spvl_id id)
 {
     id = spvl_resolve(w->m, id);
     if (id < w->m->input_bound)
@@ -31,9 +33,9 @@ static uint32_t number_of(writer *w, spvl_id id)
 }
 
 /* Returns where the instruction's `count` operand words go. */
-static uint32_t *start_instruction(writer *w, word_list *out, SpvOp op, uint32_t count)
+static inline uint32_t *start_instruction(writer *w, word_list *out, SpvOp op, uint32_t count)
 {
-    SPVL_RESERVE(&w->m->scratch, *out, out->count + count + 1);
+    SPVL_RESERVE(&w->m->pass_arena, *out, out->count + count + 1);
     uint32_t *words = out->at + out->count;
     out->count += count + 1;
     words[0] = (count + 1) << 16 | op;
@@ -60,7 +62,7 @@ static void write_notes(writer *w, spvl_id id)
 {
     spvl_insts notes = {0};
     SPVL_EACH_NOTE (note, w->m, id)
-        SPVL_PUSH(&w->m->scratch, notes, note);
+        SPVL_PUSH(&w->m->pass_arena, notes, note);
     while (notes.count) {
         const spvl_inst *note = SPVL_POP(notes);
         encode(w, spvl_note_is_name(note) ? &w->names : &w->decorations, note, 0, false);
@@ -128,7 +130,8 @@ static void write_block(writer *w, const spvl_block *block)
         SPVL_EACH_IN_LIST (variable, &block->function->variables)
             write_inst(w, variable);
     SPVL_EACH_INST (inst, block) {
-        write_markers(w, inst);
+        if (w->has_markers)
+            write_markers(w, inst);
         if (block->merge && inst == spvl_terminator(block))
             write_inst(w, block->merge);
         write_inst(w, inst);
@@ -200,15 +203,16 @@ static spvl_words join(const writer *w, spvl_arena *arena)
 
 spvl_words spvl_write_module(spvl_module *m, spvl_arena *arena)
 {
-    spvl_arena mark = m->scratch;
+    spvl_arena mark = m->pass_arena;
     writer w = {.m = m, .bound = m->input_bound};
-    w.new_numbers = SPVL_NEW(&m->scratch, spvl_id, m->ids.count - m->input_bound);
-    SPVL_RESERVE(&m->scratch, w.body, 2 * (uint32_t)m->input_word_count);
+    w.has_markers = spvl_may_have(m, SpvOpLine) || spvl_has_debug_info(m, SPVL_EXT_SHADER_DEBUG);
+    w.new_numbers = SPVL_NEW(&m->pass_arena, spvl_id, m->ids.count - m->input_bound);
+    SPVL_RESERVE(&m->pass_arena, w.body, (uint32_t)m->input_word_count);
     write_head(&w);
     write_body(&w);
     if (w.bound > SPVL_MAX_ID_BOUND)
         spvl_fail(m, "limit", NULL, "the output would need %u ids; the limit is %d", w.bound, SPVL_MAX_ID_BOUND);
     spvl_words words = join(&w, arena);
-    spvl_arena_rewind(&m->scratch, mark);
+    spvl_arena_rewind(&m->pass_arena, mark);
     return words;
 }

@@ -9,11 +9,11 @@ enum { NOTHING_OPERANDS = 8 };
 void spvl_module_init(spvl_module *m, const spvl_options *options, struct spvl_report *report, jmp_buf *escape)
 {
     *m = (spvl_module){.options = options, .report = report, .instruction_budget = UINT64_MAX};
-    m->arena.escape = m->pass_arena.escape = m->scratch.escape = escape;
+    m->arena.escape = m->outline.escape = m->pass_arena.escape = m->scratch.escape = escape;
     for (int section = 0; section < SPVL_SECTION_COUNT; section++)
         spvl_init_list(&m->sections[section]);
     /* With a chunk in place, rewinding after each small function frees and allocates nothing. */
-    spvl_arena_refill(&m->scratch);
+    spvl_arena_expect(&m->scratch, 0);
 
     spvl_inst *nothing = spvl_alloc_inst(m, SpvOpNop, NOTHING_OPERANDS);
     nothing->count = 0;
@@ -24,8 +24,22 @@ void spvl_module_init(spvl_module *m, const spvl_options *options, struct spvl_r
 void spvl_module_clear(spvl_module *m)
 {
     spvl_arena_clear(&m->arena);
+    spvl_arena_clear(&m->outline);
     spvl_arena_clear(&m->pass_arena);
     spvl_arena_clear(&m->scratch);
+}
+
+void spvl_expect_input(spvl_module *m, size_t size)
+{
+    enum { CODE_PER_BYTE = 8, TABLES_PER_BYTE = 2 };
+    spvl_arena_expect(&m->arena, CODE_PER_BYTE * size);
+    spvl_arena_expect(&m->pass_arena, TABLES_PER_BYTE * size);
+    m->pass_start = m->pass_arena;
+}
+
+void spvl_end_pass(spvl_module *m)
+{
+    spvl_arena_rewind(&m->pass_arena, m->pass_start);
 }
 
 spvl_id spvl_follow_forwards(const spvl_module *m, spvl_id id)
@@ -85,8 +99,10 @@ static void check_operand_count(spvl_module *m, uint32_t count)
 
 void spvl_set_op(spvl_module *m, spvl_inst *inst, SpvOp op)
 {
-    if (op == SpvOpFunctionCall && inst->op != op)
+    if (op == SpvOpFunctionCall && inst->op != op) {
         SPVL_PUSH(&m->arena, m->calls, inst);
+        m->is_free_of_recursion = false;
+    }
     m->ops_seen[op % SPVL_LENGTH(m->ops_seen)] = true;
     inst->op = (uint16_t)op;
 }
@@ -183,7 +199,7 @@ void spvl_replace(spvl_module *m, spvl_inst *inst, spvl_id value)
 
 spvl_block *spvl_new_block(spvl_module *m, spvl_function *f, spvl_block *position)
 {
-    spvl_block *block = SPVL_NEW(&m->arena, spvl_block, 1);
+    spvl_block *block = SPVL_NEW(&m->outline, spvl_block, 1);
     block->label.op = SpvOpLabel;
     block->label.block = block;
     block->label.args = spvl_def(m, 0)->args;
@@ -226,7 +242,7 @@ spvl_inst *spvl_first_non_phi(const spvl_block *block)
 
 spvl_function *spvl_add_function(spvl_module *m, spvl_inst *def)
 {
-    spvl_function *f = SPVL_NEW(&m->arena, spvl_function, 1);
+    spvl_function *f = SPVL_NEW(&m->outline, spvl_function, 1);
     f->def = def;
     spvl_init_list(&f->variables);
     f->prev = m->last_function;

@@ -91,6 +91,8 @@ typedef enum spvl_section {
 typedef struct spvl_module {
     /* Three lifetimes: the module's, the running pass's, and an algorithm's, which rewinds `scratch` when done. */
     spvl_arena arena, pass_arena, scratch;
+    spvl_arena outline;    /* Functions and blocks lie apart from the code, so that a walk over them alone is short. */
+    spvl_arena pass_start; /* The mark to which `pass_arena` goes back. */
     const spvl_options *options;
     struct spvl_report *report;
 
@@ -112,6 +114,8 @@ typedef struct spvl_module {
     /* What saves a pass a walk over all the code. */
     spvl_insts calls;             /* Every call that was ever made, including those that are gone. */
     bool ops_seen[1024];          /* See spvl_may_have. */
+    bool decorations_seen[256];   /* See spvl_may_have_decoration. */
+    bool is_free_of_recursion;    /* Found by spvl_build_call_graph, and cleared by each new call. */
     bool has_only_plain_pointers; /* Found by spvl_find_roots. A pass that tangles them again clears it. */
 } spvl_module;
 
@@ -123,7 +127,17 @@ typedef SPVL_VEC(spvl_operand) spvl_operands;
 #define SPVL_OPERANDS(...)                                                                                             \
     (const spvl_operand[]){__VA_ARGS__}, (uint32_t)(sizeof((spvl_operand[]){__VA_ARGS__}) / sizeof(spvl_operand))
 
-#define SPVL_EACH_IN_LIST(inst, list) for (spvl_inst *inst = (list)->next; (inst) != (list); (inst) = (inst)->next)
+/* Code lies in memory roughly in its order, but with too many gaps for the processor to see what comes next. */
+static inline spvl_inst *spvl_next_in_walk(const spvl_inst *inst)
+{
+    enum { LOOKAHEAD = 32 };
+    __builtin_prefetch(inst + LOOKAHEAD);
+    __builtin_prefetch(inst + LOOKAHEAD + 1);
+    return inst->next;
+}
+
+#define SPVL_EACH_IN_LIST(inst, list)                                                                                  \
+    for (spvl_inst *inst = (list)->next; (inst) != (list); (inst) = spvl_next_in_walk(inst))
 #define SPVL_EACH_FUNCTION(f, m) for (spvl_function *f = (m)->first_function; f; (f) = (f)->next)
 #define SPVL_EACH_BLOCK(block, f) for (spvl_block *block = (f)->first; block; (block) = (block)->next)
 #define SPVL_EACH_INST(inst, block) SPVL_EACH_IN_LIST (inst, &(block)->label)
@@ -142,6 +156,10 @@ typedef SPVL_VEC(spvl_operand) spvl_operands;
 /* Prepares an empty module whose arenas jump to `escape`. Release it with spvl_module_clear. */
 void spvl_module_init(spvl_module *m, const spvl_options *options, struct spvl_report *report, jmp_buf *escape);
 void spvl_module_clear(spvl_module *m);
+/* Sizes the arenas for an input of that many bytes. */
+void spvl_expect_input(spvl_module *m, size_t size);
+/* Frees what lasts for the pass. */
+void spvl_end_pass(spvl_module *m);
 
 static inline bool spvl_option(const spvl_module *m, spvl_flag flag)
 {
@@ -160,9 +178,17 @@ static inline bool spvl_may_have(const spvl_module *m, SpvOp op)
     return m->ops_seen[op % SPVL_LENGTH(m->ops_seen)];
 }
 
+static inline bool spvl_may_have_any(const spvl_module *m, SpvOp first, SpvOp last)
+{
+    while (first < last && !spvl_may_have(m, first))
+        first++;
+    return spvl_may_have(m, first);
+}
+
 /* ---- Ids ---- */
 
-spvl_id spvl_follow_forwards(const spvl_module *m, spvl_id id);
+/* It shortens the chain that it follows, which changes no answer. Called pure, it lets the compiler share lookups. */
+__attribute__((pure, cold)) spvl_id spvl_follow_forwards(const spvl_module *m, spvl_id id);
 
 static inline spvl_id spvl_resolve(const spvl_module *m, spvl_id id)
 {
@@ -208,7 +234,7 @@ static inline uint8_t *spvl_id_flags(const spvl_inst *inst)
 
 static inline uint32_t spvl_next_id_operand(const spvl_inst *inst, uint32_t i)
 {
-    while (i < inst->count && !spvl_id_flags(inst)[i])
+    while (i < inst->count && __builtin_expect(!spvl_id_flags(inst)[i], 0))
         i++;
     return i;
 }

@@ -17,6 +17,8 @@ bool spvl_attach_note(spvl_module *m, spvl_inst *note)
             return false;
     note->next = *first;
     *first = note;
+    if (spvl_note_decorates_id(note))
+        m->decorations_seen[note->args[1] % SPVL_LENGTH(m->decorations_seen)] = true;
     return true;
 }
 
@@ -34,7 +36,7 @@ static bool is_decoration(const spvl_inst *note, SpvDecoration decoration)
     return spvl_note_decorates_id(note) && note->args[1] == (uint32_t)decoration;
 }
 
-const spvl_inst *spvl_find_decoration(const spvl_module *m, spvl_id id, SpvDecoration decoration)
+const spvl_inst *spvl_search_decorations(const spvl_module *m, spvl_id id, SpvDecoration decoration)
 {
     SPVL_EACH_NOTE (note, m, id)
         if (is_decoration(note, decoration))
@@ -91,7 +93,7 @@ void spvl_set_member_offset(spvl_module *m, spvl_id type, uint32_t member, uint3
 void spvl_undecorate(spvl_module *m, spvl_id id, SpvDecoration decoration)
 {
     spvl_inst **link = &m->ids.at[id].notes;
-    while (*link) {
+    while (spvl_may_have_decoration(m, decoration) && *link) {
         if (is_decoration(*link, decoration))
             *link = (*link)->next;
         else

@@ -9,8 +9,20 @@
 bool spvl_attach_note(spvl_module *m, spvl_inst *note);
 void spvl_copy_notes(spvl_module *m, spvl_id from, spvl_id to);
 
-/* The decoration's first extra operand is args[2], and a member decoration's is args[3]. NULL if there is none. */
-const spvl_inst *spvl_find_decoration(const spvl_module *m, spvl_id id, SpvDecoration decoration);
+/* False only if no id has it. */
+static inline bool spvl_may_have_decoration(const spvl_module *m, SpvDecoration decoration)
+{
+    return m->decorations_seen[decoration % SPVL_LENGTH(m->decorations_seen)];
+}
+
+const spvl_inst *spvl_search_decorations(const spvl_module *m, spvl_id id, SpvDecoration decoration);
+
+/* The decoration's first extra operand is args[2]. NULL if there is none. */
+static inline const spvl_inst *spvl_find_decoration(const spvl_module *m, spvl_id id, SpvDecoration decoration)
+{
+    return spvl_may_have_decoration(m, decoration) ? spvl_search_decorations(m, id, decoration) : NULL;
+}
+
 /* The decoration's one literal, or `otherwise`. */
 uint32_t spvl_decoration_value(const spvl_module *m, spvl_id id, SpvDecoration decoration, uint32_t otherwise);
 bool spvl_is_decorated(const spvl_module *m, spvl_id id);

@@ -53,6 +53,13 @@ bool spvl_op_is_atomic(SpvOp op)
            op == SpvOpAtomicFMaxEXT;
 }
 
+bool spvl_may_have_atomics(const spvl_module *m)
+{
+    return spvl_may_have_any(m, SpvOpAtomicLoad, SpvOpAtomicXor) ||
+           spvl_may_have_any(m, SpvOpAtomicFlagTestAndSet, SpvOpAtomicFlagClear) ||
+           spvl_may_have_any(m, SpvOpAtomicFMinEXT, SpvOpAtomicFMaxEXT) || spvl_may_have(m, SpvOpAtomicFAddEXT);
+}
+
 bool spvl_op_is_collective(SpvOp op)
 {
     return op == SpvOpControlBarrier || within(op, SpvOpGroupAsyncCopy, SpvOpGroupSMax) ||
@@ -81,19 +88,6 @@ bool spvl_is_pure(const spvl_module *m, const spvl_inst *inst)
            within(op, SpvOpVectorExtractDynamic, SpvOpImageRead) || within(op, SpvOpImage, SpvOpFwidthCoarse) ||
            within(op, SpvOpCopyLogical, SpvOpPtrDiff) || op == SpvOpPhi || op == SpvOpUndef ||
            op == SpvOpImageTexelPointer || op == SpvOpSizeOf;
-}
-
-bool spvl_is_pointer_cast(const spvl_module *m, const spvl_inst *inst)
-{
-    return spvl_op_may_cast_pointer((SpvOp)inst->op) && spvl_is_logical_pointer(m, inst->type) &&
-           spvl_is_logical_pointer(m, spvl_arg_type(m, inst, 0));
-}
-
-bool spvl_is_derived_pointer(const spvl_module *m, const spvl_inst *inst)
-{
-    if (spvl_op_is_chain((SpvOp)inst->op))
-        return spvl_is_logical_pointer(m, spvl_arg_type(m, inst, 0));
-    return spvl_is_pointer_cast(m, inst);
 }
 
 bool spvl_is_handle_step(const spvl_module *m, const spvl_inst *inst)

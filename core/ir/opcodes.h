@@ -1,7 +1,7 @@
 /* Families of instructions. */
 #pragma once
 
-#include "core/ir/module.h"
+#include "core/ir/types.h"
 
 typedef enum spvl_ext_set {
     SPVL_EXT_NONE, /* Not an extended instruction. */
@@ -34,6 +34,7 @@ bool spvl_op_is_constant(SpvOp op);
 bool spvl_op_is_terminator(SpvOp op);
 /* Every atomic takes its pointer first, then its scope and semantics. */
 bool spvl_op_is_atomic(SpvOp op);
+bool spvl_may_have_atomics(const spvl_module *m);
 /* An operation in which several invocations take part. */
 bool spvl_op_is_collective(SpvOp op);
 /* Whether the instruction does nothing but compute its result. */
@@ -76,10 +77,19 @@ static inline bool spvl_op_is_copy(SpvOp op)
 }
 
 /* Whether `inst` gives the logical pointer that is its first operand another type, and nothing else. */
-bool spvl_is_pointer_cast(const spvl_module *m, const spvl_inst *inst);
+static inline bool spvl_is_pointer_cast(const spvl_module *m, const spvl_inst *inst)
+{
+    return spvl_op_may_cast_pointer((SpvOp)inst->op) && spvl_is_logical_pointer(m, inst->type) &&
+           spvl_is_logical_pointer(m, spvl_arg_type(m, inst, 0));
+}
 
 /* Whether `inst` is a logical pointer at some distance from the one that is its first operand. */
-bool spvl_is_derived_pointer(const spvl_module *m, const spvl_inst *inst);
+static inline bool spvl_is_derived_pointer(const spvl_module *m, const spvl_inst *inst)
+{
+    if (spvl_op_is_chain((SpvOp)inst->op))
+        return spvl_is_logical_pointer(m, spvl_arg_type(m, inst, 0));
+    return spvl_is_pointer_cast(m, inst);
+}
 
 /* Whether `inst` loads an image or sampler, or makes one of a loaded one, in at most a few steps. */
 bool spvl_is_handle_step(const spvl_module *m, const spvl_inst *inst);

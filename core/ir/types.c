@@ -247,23 +247,6 @@ bool spvl_is_constant(const spvl_module *m, spvl_id id)
            op == SpvOpConstantComposite;
 }
 
-bool spvl_constant_bits(const spvl_module *m, spvl_id id, uint64_t *bits)
-{
-    const spvl_inst *def = spvl_def(m, id);
-    switch (def->op) {
-    case SpvOpConstant:
-        *bits = def->count > 1 ? def->args[0] | (uint64_t)def->args[1] << 32 : def->args[0];
-        *bits = spvl_low_bits(*bits, spvl_def(m, def->type)->args[0]);
-        return true;
-    case SpvOpConstantTrue:
-    case SpvOpConstantFalse:
-        *bits = def->op == SpvOpConstantTrue;
-        return true;
-    default:
-        return false;
-    }
-}
-
 bool spvl_constant_signed(const spvl_module *m, spvl_id id, int64_t *value)
 {
     uint64_t bits = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/ir/module.h"
+#include "core/support/numbers.h"
 
 /* Finds or adds the undecorated type or constant. */
 spvl_id spvl_intern(spvl_module *m, SpvOp op, spvl_id type, const spvl_operand *operands, uint32_t count);
@@ -133,7 +134,18 @@ spvl_id spvl_add_spec_constant(spvl_module *m, uint32_t spec_id, uint32_t defaul
 /* Whether `id` has a value that is known now, as a specialization constant's is not. */
 bool spvl_is_constant(const spvl_module *m, spvl_id id);
 /* Reads a scalar constant, zero-extended. Returns false for anything else. */
-bool spvl_constant_bits(const spvl_module *m, spvl_id id, uint64_t *bits);
+static inline bool spvl_constant_bits(const spvl_module *m, spvl_id id, uint64_t *bits)
+{
+    const spvl_inst *def = spvl_def(m, id);
+    if (def->op < SpvOpConstantTrue || def->op > SpvOpConstant)
+        return false;
+    if (def->op != SpvOpConstant)
+        *bits = def->op == SpvOpConstantTrue;
+    else
+        *bits = spvl_low_bits(def->count > 1 ? def->args[0] | (uint64_t)def->args[1] << 32 : def->args[0],
+                              spvl_def(m, def->type)->args[0]);
+    return true;
+}
 /* Reads a scalar integer constant, sign-extended. */
 bool spvl_constant_signed(const spvl_module *m, spvl_id id, int64_t *value);
 bool spvl_constant_equals(const spvl_module *m, spvl_id id, uint64_t bits);

@@ -2,9 +2,13 @@
 
 #include "core/analysis/call_graph.h"
 #include "core/ir/layout.h"
+#include "core/pointers/objects.h"
 #include "core/pointers/offset.h"
 
 enum { MOST_STEPS_BACK = 32 };
+
+/* Among an id's flags, so that most operands need no look at their definition. */
+enum { IS_POINTER = 4 };
 
 typedef struct link {
     spvl_id argument, param;
@@ -14,6 +18,7 @@ typedef struct finder {
     spvl_module *m;
     spvl_roots roots;
     SPVL_VEC(link) links;
+    spvl_insts phis; /* Their operands may be defined further on. */
     bool has_tangle;
     spvl_ids leader; /* Union-find, as a table by id; 0 for a leader. */
 } finder;
@@ -80,7 +85,7 @@ bool spvl_is_plain_argument(const spvl_module *m, const spvl_inst *argument, con
 static void tangle(finder *s, spvl_id root)
 {
     s->has_tangle = true;
-    s->roots.flags[root] = SPVL_ROOT_TANGLED | SPVL_ROOT_ILLEGAL_PARAM;
+    s->roots.flags[root] |= SPVL_ROOT_TANGLED | SPVL_ROOT_ILLEGAL_PARAM;
 }
 
 static void add_root(finder *s, const spvl_inst *root)
@@ -88,7 +93,8 @@ static void add_root(finder *s, const spvl_inst *root)
     spvl_module *m = s->m;
     if (!spvl_is_logical_pointer(m, root->type))
         return;
-    SPVL_SET(&m->pass_arena, s->roots.root_of, root->id, root->id);
+    s->roots.root_of.at[root->id] = root->id;
+    s->roots.flags[root->id] |= IS_POINTER;
     if (spvl_is_kernel(m) || spvl_holds(m, spvl_pointee(m, root->type), SPVL_HOLDS_POINTER) ||
         (root->op == SpvOpVariable && (spvl_has_forbidden_layout(m, root) || spvl_has_forbidden_storage(m, root))))
         tangle(s, root->id);
@@ -97,13 +103,14 @@ static void add_root(finder *s, const spvl_inst *root)
 static bool is_plain_use(const spvl_module *m, const spvl_inst *inst, uint32_t operand)
 {
     spvl_id type = spvl_arg_type(m, inst, operand);
-    SpvStorageClass storage = spvl_storage_class(m, type);
+    if (inst->op == SpvOpLoad || (inst->op == SpvOpStore && operand == 0))
+        return spvl_accessed_type(m, inst, 0) == spvl_pointee(m, type);
     if (spvl_is_derived_pointer(m, inst))
         return inst->block && (spvl_is_plain_chain(m, inst) || (inst->op == SpvOpCopyObject && inst->type == type));
     if (spvl_op_is_copy((SpvOp)inst->op))
         return inst->op == SpvOpCopyMemory &&
                spvl_pointee(m, spvl_arg_type(m, inst, 0)) == spvl_pointee(m, spvl_arg_type(m, inst, 1));
-    if (spvl_op_is_atomic((SpvOp)inst->op) && (storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate))
+    if (spvl_op_is_atomic((SpvOp)inst->op) && spvl_space_of(spvl_storage_class(m, type)) == SPVL_SPACE_PRIVATE)
         return false;
     return !spvl_uses_pointer_as_value(inst, operand) && spvl_accessed_type(m, inst, operand) == spvl_pointee(m, type);
 }
@@ -121,30 +128,36 @@ static void visit_argument(finder *s, const spvl_inst *call, uint32_t operand)
     tangle(s, param->id);
 }
 
-static void visit_uses(finder *s, const spvl_inst *inst)
+static void visit_use(finder *s, const spvl_inst *inst, uint32_t operand, spvl_id root)
 {
-    spvl_module *m = s->m;
+    bool is_known = spvl_root_has(&s->roots, root, SPVL_ROOT_TANGLED);
+    if (inst->op == SpvOpFunctionCall)
+        visit_argument(s, inst, operand);
+    else if (!is_known && !spvl_is_debug_inst(s->m, inst) && (!root || !is_plain_use(s->m, inst, operand)))
+        tangle(s, root);
+}
+
+static inline void visit_uses(finder *s, const spvl_inst *inst)
+{
     SPVL_EACH_ID_OPERAND (i, inst) {
-        const spvl_inst *operand = spvl_arg_def(m, inst, i);
-        if (operand->op == SpvOpFunction || !spvl_is_logical_pointer(m, operand->type) || spvl_is_debug_inst(m, inst))
-            continue;
-        if (inst->op == SpvOpFunctionCall)
-            visit_argument(s, inst, i);
-        else if (spvl_is_kernel(m) || !spvl_root_of(&s->roots, operand->id) || !is_plain_use(m, inst, i))
-            tangle(s, spvl_root_of(&s->roots, operand->id));
+        spvl_id operand = spvl_arg(s->m, inst, i);
+        if (s->roots.flags[operand] & IS_POINTER)
+            visit_use(s, inst, i, s->roots.root_of.at[operand]);
     }
 }
 
-static void visit_definition(finder *s, const spvl_inst *inst)
+static inline void visit_definition(finder *s, const spvl_inst *inst)
 {
-    if (inst->op == SpvOpVariable || inst->op == SpvOpImageTexelPointer) {
+    if (!spvl_holds(s->m, inst->type, SPVL_HOLDS_POINTER))
+        return;
+    if (spvl_is_logical_pointer(s->m, inst->type))
+        s->roots.flags[inst->id] |= IS_POINTER;
+    if (inst->op == SpvOpImageTexelPointer)
         add_root(s, inst);
-    } else if (spvl_is_derived_pointer(s->m, inst)) {
-        spvl_id root = spvl_root_of(&s->roots, spvl_arg(s->m, inst, 0));
-        SPVL_SET(&s->m->pass_arena, s->roots.root_of, inst->id, root);
-    } else if (inst->block && spvl_holds(s->m, inst->type, SPVL_HOLDS_POINTER)) {
+    else if (spvl_is_derived_pointer(s->m, inst))
+        s->roots.root_of.at[inst->id] = spvl_root_of(&s->roots, spvl_arg(s->m, inst, 0));
+    else if (inst->block)
         s->has_tangle = true;
-    }
 }
 
 static spvl_id leader_of(finder *s, spvl_id id)
@@ -182,10 +195,11 @@ static void visit_function(finder *s, const spvl_function *f)
         visit_definition(s, inst);
         if (inst->op != SpvOpPhi)
             visit_uses(s, inst);
+        else if (s->roots.flags[inst->id] & IS_POINTER)
+            SPVL_PUSH(&s->m->pass_arena, s->phis, inst);
     }
-    SPVL_EACH_BLOCK (block, f)
-        SPVL_EACH_PHI (phi, block)
-            visit_uses(s, phi);
+    while (s->phis.count)
+        visit_uses(s, SPVL_POP(s->phis));
 }
 
 spvl_roots spvl_find_roots(spvl_module *m)
@@ -198,10 +212,10 @@ spvl_roots spvl_find_roots(spvl_module *m)
     SPVL_EACH_IN_LIST (global, globals)
         if (global->op == SpvOpVariable)
             add_root(&s, global);
-    SPVL_EACH_IN_LIST (global, globals) {
+    SPVL_EACH_IN_LIST (global, globals)
         visit_definition(&s, global);
+    SPVL_EACH_IN_LIST (global, globals)
         visit_uses(&s, global);
-    }
     SPVL_EACH_FUNCTION (f, m)
         visit_function(&s, f);
     spread(&s, SPVL_ROOT_TANGLED | SPVL_ROOT_ILLEGAL_PARAM, false);

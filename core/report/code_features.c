@@ -90,6 +90,13 @@ static void require_for_instruction(spvl_module *m, const spvl_inst *inst)
                         "OpFmaKHR");
 }
 
+static bool may_require_for_instructions(const spvl_module *m)
+{
+    return spvl_may_have_atomics(m) || spvl_may_have_any(m, SpvOpGroupNonUniformElect, SpvOpGroupNonUniformQuadSwap) ||
+           spvl_may_have(m, SpvOpTerminateInvocation) || spvl_may_have(m, SpvOpReadClockKHR) ||
+           spvl_may_have(m, (SpvOp)OP_FMA);
+}
+
 static bool has_writable_member(const spvl_module *m, spvl_id block)
 {
     uint32_t read_only = 0;
@@ -150,7 +157,8 @@ void spvl_require_code_features(spvl_module *m)
         if (global->op == SpvOpVariable && global->args[0] == SpvStorageClassWorkgroup && global->count > 1)
             require_feature(m, "shaderZeroInitializeWorkgroupMemory", global,
                             "a Workgroup variable with an initializer");
-    SPVL_EACH_IN_MODULE (inst, m)
-        require_for_instruction(m, inst);
+    if (may_require_for_instructions(m))
+        SPVL_EACH_IN_MODULE (inst, m)
+            require_for_instruction(m, inst);
     require_for_stages(m);
 }

@@ -3,63 +3,95 @@
 
 #include "core/support/arena.h"
 
+#include "core/support/numbers.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 enum {
-    FIRST_CHUNK_SIZE = SPVL_LARGE_TABLE,
-    LARGEST_SMALL_CHUNK_SIZE = 256 << 10,
+    SMALLEST_CHUNK_SIZE = 8 << 10,
+    LARGE_TABLE = 32 << 10,
     HUGE_PAGE_SIZE = 2 << 20,
-    LARGE_CHUNK_SIZE = 4 * HUGE_PAGE_SIZE,
+    /* A huge page costs about as much to get as this many bytes of ordinary ones. */
+    WORTH_A_HUGE_PAGE = 512 << 10,
+    LARGEST_CHUNK_SIZE = 4 * HUGE_PAGE_SIZE,
     FIRST_CAPACITY = 4
 };
 
+/* ASan sees neither overruns nor stale pointers within a chunk, so for the fuzzer each allocation has its own. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+static const bool shares_chunks = false;
+#else
+static const bool shares_chunks = true;
+#endif
+
 struct spvl_chunk {
     struct spvl_chunk *older;
+    void *mapping; /* NULL if the bytes follow. */
+    size_t mapping_size;
     char bytes[];
 };
 
-/* Returns the start of `size` bytes. On a large module, page faults and TLB misses would take a third of the time. */
-static char *add_chunk(spvl_arena *arena, size_t size, bool is_zeroed)
+/* On a large module, page faults and TLB misses would otherwise take a third of the time. */
+static char *map_huge_pages(struct spvl_chunk *chunk, size_t size)
 {
-    size_t slack = size >= HUGE_PAGE_SIZE ? HUGE_PAGE_SIZE : 0, whole = sizeof(struct spvl_chunk) + size + slack;
-    struct spvl_chunk *chunk = is_zeroed ? calloc(1, whole) : malloc(whole);
-    if (!chunk)
-        longjmp(*arena->escape, SPVL_ESCAPE_OUT_OF_MEMORY);
-    chunk->older = arena->chunk;
-    arena->chunk = chunk;
-    if (!slack)
-        return chunk->bytes;
-    char *start = chunk->bytes + -(uintptr_t)chunk->bytes % HUGE_PAGE_SIZE;
-    (void)madvise(start, size, MADV_HUGEPAGE);
+    size_t rounded = spvl_round_up(size, HUGE_PAGE_SIZE), whole = rounded + HUGE_PAGE_SIZE;
+    char *mapping = mmap(NULL, whole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    chunk->mapping = mapping;
+    chunk->mapping_size = whole;
+    char *start = mapping + -(uintptr_t)mapping % HUGE_PAGE_SIZE;
+    (void)madvise(start, rounded, MADV_HUGEPAGE);
     return start;
 }
 
-void spvl_arena_refill(spvl_arena *arena)
+/* Returns the start of `size` bytes of zeros. */
+static char *add_chunk(spvl_arena *arena, size_t size)
 {
-    size_t size = !arena->chunk_size                             ? FIRST_CHUNK_SIZE
-                  : arena->chunk_size < LARGEST_SMALL_CHUNK_SIZE ? 2 * arena->chunk_size
-                                                                 : LARGE_CHUNK_SIZE;
-    arena->next = add_chunk(arena, size, false);
+    bool is_huge = size >= HUGE_PAGE_SIZE;
+    struct spvl_chunk *chunk = calloc(1, sizeof *chunk + (is_huge ? 0 : size));
+    char *start = !chunk ? NULL : is_huge ? map_huge_pages(chunk, size) : chunk->bytes;
+    if (!start) {
+        free(chunk);
+        longjmp(*arena->escape, SPVL_ESCAPE_OUT_OF_MEMORY);
+    }
+    chunk->older = arena->chunk;
+    arena->chunk = chunk;
+    return start;
+}
+
+void spvl_arena_expect(spvl_arena *arena, size_t size)
+{
+    size = size < WORTH_A_HUGE_PAGE ? SPVL_MAX(size, SMALLEST_CHUNK_SIZE)
+                                    : spvl_round_up(SPVL_MIN(size, LARGEST_CHUNK_SIZE), HUGE_PAGE_SIZE);
+    if (!shares_chunks)
+        return;
+    arena->next = add_chunk(arena, size);
     arena->left = arena->chunk_size = size;
 }
 
-/* A large table gets a chunk of its own from calloc, so the pages of it that are never written cost nothing. */
+/* A large table gets a chunk of its own, so that the rest of the current one is not lost. */
 void *spvl_alloc_slowly(spvl_arena *arena, size_t size)
 {
-    if (size >= SPVL_LARGE_TABLE)
-        return add_chunk(arena, size, true);
-    spvl_arena_refill(arena);
+    if (size >= LARGE_TABLE || !shares_chunks)
+        return add_chunk(arena, size);
+    spvl_arena_expect(arena, 2 * SPVL_MAX(arena->chunk_size, size));
     return spvl_alloc(arena, size);
 }
 
 void spvl_arena_rewind(spvl_arena *arena, spvl_arena mark)
 {
+    bool is_in_same_chunk = (uintptr_t)arena->next + arena->left == (uintptr_t)mark.next + mark.left;
+    if (mark.next)
+        memset(mark.next, 0, mark.left - (is_in_same_chunk ? arena->left : 0));
     while (arena->chunk != mark.chunk) {
-        struct spvl_chunk *older = arena->chunk->older;
-        free(arena->chunk);
-        arena->chunk = older;
+        struct spvl_chunk *chunk = arena->chunk;
+        arena->chunk = chunk->older;
+        if (chunk->mapping)
+            munmap(chunk->mapping, chunk->mapping_size);
+        free(chunk);
     }
     arena->next = mark.next;
     arena->left = mark.left;

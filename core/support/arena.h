@@ -10,17 +10,17 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { SPVL_LARGE_TABLE = 32 << 10 };
 enum { SPVL_ESCAPE_REFUSED = 1, SPVL_ESCAPE_OUT_OF_MEMORY };
 
 typedef struct spvl_arena {
     struct spvl_chunk *chunk;
-    char *next;
+    char *next; /* The `left` bytes from here are all zero. */
     size_t left, chunk_size;
     jmp_buf *escape;
 } spvl_arena;
 
-void spvl_arena_refill(spvl_arena *arena);
+/* Starts a chunk with room for about `size` bytes. */
+void spvl_arena_expect(spvl_arena *arena, size_t size);
 void *spvl_alloc_slowly(spvl_arena *arena, size_t size);
 /* Frees whatever was allocated since `mark`, an earlier copy of the arena. */
 void spvl_arena_rewind(spvl_arena *arena, spvl_arena mark);
@@ -29,13 +29,12 @@ void spvl_arena_clear(spvl_arena *arena);
 /* Returns zeroed memory, never NULL. */
 static inline void *spvl_alloc(spvl_arena *arena, size_t size)
 {
-    size = (size + 7) & ~(size_t)7;
-    if (size >= arena->left || size >= SPVL_LARGE_TABLE)
+    size_t rounded = (size + 7) & ~(size_t)7;
+    if (rounded >= arena->left)
         return spvl_alloc_slowly(arena, size);
-    void *memory = arena->next;
-    arena->next += size;
-    arena->left -= size;
-    return memset(memory, 0, size);
+    arena->next += rounded;
+    arena->left -= rounded;
+    return arena->next - rounded;
 }
 
 #define SPVL_NEW(arena, type, count) ((type *)spvl_alloc(arena, sizeof(type) * (size_t)(count)))

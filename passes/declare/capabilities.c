@@ -23,6 +23,7 @@ static const number_kind number_kinds[] = {
 /* For each number kind, the first instruction that shows it to be needed. */
 typedef struct needs {
     const spvl_inst *declared[SPVL_LENGTH(number_kinds)], *computed[SPVL_LENGTH(number_kinds)];
+    bool may_show_in_code; /* Only with those kinds of number, or with an array of descriptors. */
 } needs;
 
 static void note_kind(const spvl_module *m, const spvl_inst **first, spvl_id type, const spvl_inst *cause)
@@ -71,13 +72,17 @@ static SpvCapability non_uniform_capability(const spvl_module *m, const spvl_ins
                       : SpvCapabilitySampledImageArrayNonUniformIndexing;
 }
 
+static bool is_descriptor_array(const spvl_module *m, const spvl_inst *inst)
+{
+    return inst->op == SpvOpVariable && spvl_is_array(m, spvl_pointee(m, inst->type)) &&
+           spvl_find_decoration(m, inst->id, SpvDecorationBinding);
+}
+
 static void add_indexing_capability(spvl_module *m, const spvl_inst *chain)
 {
     const spvl_inst *variable = spvl_arg_def(m, chain, 0);
-    if (chain->id < m->input_bound || variable->op != SpvOpVariable ||
-        !spvl_is_array(m, spvl_pointee(m, variable->type)) ||
-        !spvl_find_decoration(m, chain->id, SpvDecorationNonUniform) ||
-        !spvl_find_decoration(m, variable->id, SpvDecorationBinding))
+    if (chain->id < m->input_bound || !is_descriptor_array(m, variable) ||
+        !spvl_find_decoration(m, chain->id, SpvDecorationNonUniform))
         return;
     spvl_add_capability(m, SpvCapabilityShaderNonUniform, chain);
     spvl_add_capability(m, non_uniform_capability(m, variable), chain);
@@ -107,8 +112,11 @@ static void survey_instruction(spvl_module *m, needs *n, const spvl_inst *inst)
 
 static void survey_global(spvl_module *m, needs *n, const spvl_inst *global)
 {
-    if (global->op == SpvOpTypeInt || global->op == SpvOpTypeFloat)
+    if (global->op == SpvOpTypeInt || global->op == SpvOpTypeFloat) {
         note_kind(m, n->declared, global->id, global);
+        n->may_show_in_code |= global->args[0] != 32;
+    }
+    n->may_show_in_code |= is_descriptor_array(m, global);
     if (global->op != SpvOpTypePointer)
         survey_instruction(m, n, global);
     else if (global->args[0] == SpvStorageClassStorageBuffer)
@@ -202,8 +210,9 @@ void spvl_derive_capabilities(spvl_module *m)
         m->addressing = SpvAddressingModelLogical;
     SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS])
         survey_global(m, &n, global);
-    SPVL_EACH_IN_MODULE (inst, m)
-        survey_instruction(m, &n, inst);
+    if (n.may_show_in_code)
+        SPVL_EACH_IN_MODULE (inst, m)
+            survey_instruction(m, &n, inst);
     declare_numbers(m, &n, had_narrow_storage);
     if (m->addressing == SpvAddressingModelPhysicalStorageBuffer64)
         spvl_add_capability(m, SpvCapabilityPhysicalStorageBufferAddresses, NULL);

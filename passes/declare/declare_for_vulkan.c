@@ -13,7 +13,10 @@ static void strip_physical_decorations(spvl_module *m)
     static const SpvDecoration physical[] = {
         SpvDecorationAlignment,     SpvDecorationAlignmentId, SpvDecorationMaxByteOffset, SpvDecorationMaxByteOffsetId,
         SpvDecorationFuncParamAttr, SpvDecorationCPacked,     SpvDecorationConstant};
-    SPVL_EACH (id, m->ids)
+    bool may_have_any = false;
+    for (size_t i = 0; i < SPVL_LENGTH(physical); i++)
+        may_have_any |= spvl_may_have_decoration(m, physical[i]);
+    for (spvl_id id = 0; may_have_any && id < m->ids.count; id++)
         for (size_t i = 0; m->ids.at[id].notes && i < SPVL_LENGTH(physical); i++)
             spvl_undecorate(m, id, physical[i]);
 }

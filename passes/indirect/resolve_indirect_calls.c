@@ -59,12 +59,10 @@ static spvl_id call_directly(spvl_builder *b, const spvl_inst *call, const spvl_
     spvl_module *m = b->m;
     spvl_operands operands = {0};
     SPVL_PUSH(&m->pass_arena, operands, f->def->id);
-    SPVL_EACH (i, f->params) {
-        spvl_id argument = spvl_arg(m, call, i + 1), type = f->params.at[i]->type;
-        SPVL_PUSH(&m->pass_arena, operands, spvl_is_pointer(m, type) ? spvl_cast_pointer(b, argument, type) : argument);
-    }
+    SPVL_EACH (i, f->params)
+        SPVL_PUSH(&m->pass_arena, operands, spvl_conform(b, spvl_arg(m, call, i + 1), f->params.at[i]->type));
     spvl_id result = spvl_emit(b, SpvOpFunctionCall, f->def->type, operands.at, operands.count)->id;
-    return spvl_is_pointer(m, call->type) ? spvl_cast_pointer(b, result, call->type) : result;
+    return spvl_conform(b, result, call->type);
 }
 
 static spvl_id switch_over(spvl_builder *b, const spvl_inst *call, spvl_functions targets)

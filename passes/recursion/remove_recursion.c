@@ -172,6 +172,8 @@ static void give_stacks(remover *r)
 
 void spvl_remove_recursion(spvl_module *m)
 {
+    if (m->is_free_of_recursion)
+        return;
     remover r = {.m = m, .graph = spvl_build_call_graph(m)};
     if (!r.graph.back_calls.count)
         return;

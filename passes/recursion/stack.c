@@ -103,16 +103,12 @@ static void add_variables_of(machine *s, member *each)
     each->result = spvl_op_of(s->m, def->type) == SpvOpTypeVoid ? 0 : add_variable(s, def->type, def->origin);
 }
 
-static spvl_id as_type(spvl_builder *b, spvl_id value, spvl_id type)
-{
-    return spvl_is_pointer(b->m, type) ? spvl_cast_pointer(b, value, type) : value;
-}
-
 /* Does nothing for a variable of 0. */
 static void assign(spvl_builder *b, spvl_id variable, spvl_id value)
 {
     if (variable)
-        spvl_store(b, variable, as_type(b, value, spvl_pointee(b->m, spvl_type_of(b->m, variable))), SPVL_PLAIN_ACCESS);
+        spvl_store(b, variable, spvl_conform(b, value, spvl_pointee(b->m, spvl_type_of(b->m, variable))),
+                   SPVL_PLAIN_ACCESS);
 }
 
 static void go_to(const machine *s, spvl_builder *b, spvl_id frame, spvl_id next_case)
@@ -137,7 +133,7 @@ static void replace_call(machine *s, spvl_inst *call, uint32_t place)
               spvl_test_constant(&b, SpvOpULessThan, above, m->options->max_recursion_depth), s->latch->label.id,
               s->full->label.id);
     spvl_replace(m, call,
-                 callee->result ? as_type(&after, spvl_load(&after, callee->result, SPVL_PLAIN_ACCESS), call->type)
+                 callee->result ? spvl_conform(&after, spvl_load(&after, callee->result, SPVL_PLAIN_ACCESS), call->type)
                                 : 0);
 }
 
@@ -175,7 +171,7 @@ static void bind_params(machine *s, const member *each, spvl_block *entry)
         spvl_builder b = spvl_at_end(m, each->arguments[i] ? entry : s->start, param->origin);
         spvl_bind(m, &s->cloner, param->id,
                   each->arguments[i] ? spvl_load(&b, each->arguments[i], SPVL_PLAIN_ACCESS)
-                                     : as_type(&b, each->fixed[i], param->type));
+                                     : spvl_conform(&b, each->fixed[i], param->type));
     }
 }
 
@@ -188,7 +184,7 @@ static void move_to_frames(const machine *s, const spvl_function *source)
         spvl_inst *array = spvl_add_frame_array(m, s->f, spvl_pointee(m, variable->type), variable->origin);
         spvl_copy_notes(m, variable->id, array->id);
         spvl_builder b = spvl_at_end(m, s->top, variable->origin);
-        spvl_replace(m, variable, as_type(&b, spvl_frame_element(&b, array, s->frame), variable->type));
+        spvl_replace(m, variable, spvl_conform(&b, spvl_frame_element(&b, array, s->frame), variable->type));
     }
 }
 

@@ -5,6 +5,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include <cmocka.h>
 
@@ -15,6 +16,9 @@ void *__real_malloc(size_t size), *__real_realloc(void *block, size_t size), __r
 void *__wrap_malloc(size_t size), *__wrap_realloc(void *block, size_t size), __wrap_free(void *block);
 void *__wrap_calloc(size_t count, size_t size);
 char *__wrap_strdup(const char *text);
+void *__real_mmap(void *at, size_t size, int access, int flags, int file, off_t offset);
+void *__wrap_mmap(void *at, size_t size, int access, int flags, int file, off_t offset);
+int __real_munmap(void *block, size_t size), __wrap_munmap(void *block, size_t size);
 
 static long allocations_left = -1; /* Before the one that fails. */
 static void *live[MOST_BLOCKS];
@@ -65,6 +69,16 @@ char *__wrap_strdup(const char *text)
 {
     char *copy = __wrap_malloc(strlen(text) + 1);
     return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
+}
+void *__wrap_mmap(void *at, size_t size, int access, int flags, int file, off_t offset)
+{
+    return allocations_left-- == 0 ? MAP_FAILED : remember(__real_mmap(at, size, access, flags, file, offset));
+}
+
+int __wrap_munmap(void *block, size_t size)
+{
+    forget(block);
+    return __real_munmap(block, size);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
