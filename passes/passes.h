@@ -23,4 +23,5 @@ void spvl_declare_number_types(spvl_module *m);
 void spvl_kernel_interface(spvl_module *m);
 void spvl_split_wide_vectors(spvl_module *m);
 void spvl_narrow_indices(spvl_module *m);
+void spvl_specialize_for_device(spvl_module *m);
 void spvl_kernel_to_shader(spvl_module *m);

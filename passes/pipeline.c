@@ -19,61 +19,68 @@ typedef enum audience { FOR_ALL, FOR_KERNELS, FOR_SHADERS } audience;
 typedef struct pass {
     const char *name;
     void (*run)(spvl_module *m);
-    audience audience;
+    /* Only for a pass that can run alone, since it leaves self-contained SPIR-V whatever it is given. */
+    const char *summary;
 } pass;
 
-static const pass pipeline[] = {
-    {"normalize", spvl_normalize, FOR_ALL},
-    {"resolve-indirect-calls", spvl_resolve_indirect_calls, FOR_ALL},
-    {"remove-recursion", spvl_remove_recursion, FOR_ALL},
-    {"lower-opencl", spvl_lower_opencl, FOR_KERNELS},
-    {"kernel-interface", spvl_kernel_interface, FOR_KERNELS},
-    /* A shader's functions are structured from here on, so inlining never costs one the merges that it came with. */
-    {"structurize", spvl_structurize, FOR_SHADERS},
-    {"scalar-replace-pointers", spvl_scalar_replace_pointers, FOR_KERNELS},
-    {"inline-pointer-functions", spvl_inline_pointer_functions, FOR_ALL},
-    {"scalar-replace-pointers", spvl_scalar_replace_pointers, FOR_ALL},
-    {"separate-entry-points", spvl_separate_entry_points, FOR_ALL},
-    {"lower-copies", spvl_lower_copies, FOR_ALL},
-    {"resolve-handles", spvl_resolve_handles, FOR_SHADERS},
-    {"resolve-pointer-phis", spvl_resolve_pointer_phis, FOR_ALL},
-    {"scalar-replace-pointers", spvl_scalar_replace_pointers, FOR_ALL},
-    {"lower-memory", spvl_lower_memory, FOR_ALL},
-    {"translate-kernel-ops", spvl_translate_kernel_ops, FOR_KERNELS},
-    {"split-wide-vectors", spvl_split_wide_vectors, FOR_KERNELS},
-    {"narrow-indices", spvl_narrow_indices, FOR_KERNELS},
-    {"kernel-to-shader", spvl_kernel_to_shader, FOR_KERNELS},
-    {"structurize", spvl_structurize, FOR_ALL},
-    {"declare-for-vulkan", spvl_declare_for_vulkan, FOR_ALL},
-    {"add-variable-pointers", spvl_add_variable_pointers, FOR_ALL},
-    {"clspv-reflection", spvl_clspv_reflection, FOR_KERNELS},
-};
+static const pass normalize = {"normalize", spvl_normalize,
+                               "Mend nearly valid input, and remove what no entry point needs"};
+static const pass inline_functions = {"inline-pointer-functions", spvl_inline_pointer_functions,
+                                      "Inline functions that return pointers, or take illegal ones"};
+static const pass scalar_replace = {"scalar-replace-pointers", spvl_scalar_replace_pointers,
+                                    "Turn local variables that hold pointers, or are used illegally, into values"};
+static const pass resolve_phis = {"resolve-pointer-phis", spvl_resolve_pointer_phis,
+                                  "Turn choices of pointers into choices of objects and offsets"};
+static const pass structurize = {"structurize", spvl_structurize,
+                                 "Give structured control flow to functions that lack it"};
+static const pass add_variable_pointers = {"add-variable-pointers", spvl_add_variable_pointers,
+                                           "Declare the weakest variable pointers capability that the module needs"};
 
-/* The passes that leave self-contained SPIR-V whatever they are given, and so can be run alone. */
+static const pass *const offered[] = {&normalize,    &inline_functions, &scalar_replace,
+                                      &resolve_phis, &structurize,      &add_variable_pointers};
+
+#define INTERNAL(name, run) (&(const pass){name, run, NULL})
+
 static const struct {
-    pass pass;
-    const char *summary;
-} offered[] = {
-    {{"normalize", spvl_normalize, FOR_ALL}, "Mend nearly valid input, and remove what no entry point needs"},
-    {{"inline-pointer-functions", spvl_inline_pointer_functions, FOR_ALL},
-     "Inline functions that return pointers, or take illegal ones"},
-    {{"scalar-replace-pointers", spvl_scalar_replace_pointers, FOR_ALL},
-     "Turn local variables that hold pointers, or are used illegally, into values"},
-    {{"resolve-pointer-phis", spvl_resolve_pointer_phis, FOR_ALL},
-     "Turn choices of pointers into choices of objects and offsets"},
-    {{"structurize", spvl_structurize, FOR_ALL}, "Give structured control flow to functions that lack it"},
-    {{"add-variable-pointers", spvl_add_variable_pointers, FOR_ALL},
-     "Declare the weakest variable pointers capability that the module needs"},
+    const pass *pass;
+    audience audience;
+} pipeline[] = {
+    {&normalize, FOR_ALL},
+    {INTERNAL("resolve-indirect-calls", spvl_resolve_indirect_calls), FOR_ALL},
+    {INTERNAL("remove-recursion", spvl_remove_recursion), FOR_ALL},
+    {INTERNAL("lower-opencl", spvl_lower_opencl), FOR_KERNELS},
+    {INTERNAL("kernel-interface", spvl_kernel_interface), FOR_KERNELS},
+    /* A shader's functions are structured from here on, so inlining never costs one the merges that it came with. */
+    {&structurize, FOR_SHADERS},
+    {&scalar_replace, FOR_KERNELS},
+    {&inline_functions, FOR_ALL},
+    {&scalar_replace, FOR_ALL},
+    {INTERNAL("separate-entry-points", spvl_separate_entry_points), FOR_ALL},
+    {INTERNAL("lower-copies", spvl_lower_copies), FOR_ALL},
+    {INTERNAL("resolve-handles", spvl_resolve_handles), FOR_SHADERS},
+    {&resolve_phis, FOR_ALL},
+    {&scalar_replace, FOR_ALL},
+    {INTERNAL("lower-memory", spvl_lower_memory), FOR_ALL},
+    {INTERNAL("translate-kernel-ops", spvl_translate_kernel_ops), FOR_KERNELS},
+    {INTERNAL("split-wide-vectors", spvl_split_wide_vectors), FOR_KERNELS},
+    {INTERNAL("narrow-indices", spvl_narrow_indices), FOR_KERNELS},
+    {INTERNAL("specialize-for-device", spvl_specialize_for_device), FOR_KERNELS},
+    {INTERNAL("kernel-to-shader", spvl_kernel_to_shader), FOR_KERNELS},
+    {&structurize, FOR_ALL},
+    {INTERNAL("avoid-optional-integers", spvl_avoid_optional_integers), FOR_KERNELS},
+    {INTERNAL("declare-for-vulkan", spvl_declare_for_vulkan), FOR_ALL},
+    {&add_variable_pointers, FOR_ALL},
+    {INTERNAL("clspv-reflection", spvl_clspv_reflection), FOR_KERNELS},
 };
 
 const char *spvl_pass_name(size_t index)
 {
-    return index < SPVL_LENGTH(offered) ? offered[index].pass.name : NULL;
+    return index < SPVL_LENGTH(offered) ? offered[index]->name : NULL;
 }
 
 const char *spvl_pass_summary(size_t index)
 {
-    return index < SPVL_LENGTH(offered) ? offered[index].summary : NULL;
+    return index < SPVL_LENGTH(offered) ? offered[index]->summary : NULL;
 }
 
 static double seconds_now(void)
@@ -131,8 +138,8 @@ static void run_chosen_passes(spvl_module *m)
     const spvl_name_list *chosen = &m->options->passes;
     for (size_t i = 0; i < chosen->count; i++)
         for (size_t j = 0; j < SPVL_LENGTH(offered); j++)
-            if (strcmp(chosen->at[i], offered[j].pass.name) == 0)
-                run_pass(m, &offered[j].pass);
+            if (strcmp(chosen->at[i], offered[j]->name) == 0)
+                run_pass(m, offered[j]);
     make_self_contained(m);
 }
 
@@ -145,5 +152,5 @@ void spvl_run_pipeline(spvl_module *m)
     audience other = spvl_is_kernel(m) ? FOR_SHADERS : FOR_KERNELS;
     for (size_t i = 0; i < SPVL_LENGTH(pipeline); i++)
         if (pipeline[i].audience != other)
-            run_pass(m, &pipeline[i]);
+            run_pass(m, pipeline[i].pass);
 }

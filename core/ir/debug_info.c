@@ -6,8 +6,6 @@
 
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 
-typedef void visitor(spvl_module *m, spvl_inst *inst, void *context);
-
 bool spvl_has_debug_info(const spvl_module *m, spvl_ext_set set)
 {
     SPVL_EACH_IN_LIST (import, &m->sections[SPVL_IMPORTS])
@@ -16,14 +14,14 @@ bool spvl_has_debug_info(const spvl_module *m, spvl_ext_set set)
     return false;
 }
 
-static void visit_list(spvl_module *m, spvl_inst *list, spvl_ext_set set, visitor *visit, void *context)
+static void visit_list(spvl_module *m, spvl_inst *list, spvl_ext_set set, spvl_visitor *visit, void *context)
 {
     SPVL_EACH_IN_LIST (inst, list)
         if (spvl_ext_set_of(m, inst) == set)
             visit(m, inst, context);
 }
 
-static void visit_set(spvl_module *m, spvl_ext_set set, visitor *visit, void *context)
+static void visit_set(spvl_module *m, spvl_ext_set set, spvl_visitor *visit, void *context)
 {
     if (!spvl_has_debug_info(m, set))
         return;

@@ -117,6 +117,7 @@ const spvl_layout *spvl_compute_layout(spvl_module *m, spvl_id type)
     case SpvOpTypeInt:
     case SpvOpTypeFloat:
         lay_out_number(layout, def->args[0]);
+        layout->contents |= def->op == SpvOpTypeInt && layout->size == 8 ? SPVL_HOLDS_LONG : 0;
         break;
     case SpvOpTypePointer:
         if (spvl_is_logical_pointer(m, type))

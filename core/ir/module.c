@@ -270,3 +270,18 @@ void spvl_remove_function(spvl_module *m, spvl_function *f)
     *(f->next ? &f->next->prev : &m->last_function) = f->prev;
     spvl_remove(f->def);
 }
+
+void spvl_visit_values(spvl_module *m, spvl_visitor *visit, void *context)
+{
+    SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS])
+        visit(m, global, context);
+    SPVL_EACH_FUNCTION (f, m) {
+        visit(m, f->def, context);
+        SPVL_EACH (i, f->params)
+            visit(m, f->params.at[i], context);
+        SPVL_EACH_IN_LIST (variable, &f->variables)
+            visit(m, variable, context);
+        SPVL_EACH_IN_FUNCTION (inst, f)
+            visit(m, inst, context);
+    }
+}

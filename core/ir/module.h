@@ -108,7 +108,8 @@ typedef struct spvl_module {
 
     SPVL_VEC(spvl_id_entry) ids;
     SPVL_VEC(spvl_origin) origins;
-    spvl_insts interned; /* A hash table of types and constants. */
+    spvl_insts interned;   /* A hash table of types and constants. */
+    spvl_ids device_tests; /* Functions without parameters, whose bool depends on the device alone. */
     uint64_t instruction_budget;
 
     /* What saves a pass a walk over all the code. */
@@ -329,3 +330,7 @@ spvl_function *spvl_add_function(spvl_module *m, spvl_inst *def);
 void spvl_add_param(spvl_module *m, spvl_function *f, spvl_inst *param);
 void spvl_add_local(spvl_module *m, spvl_function *f, spvl_inst *variable);
 void spvl_remove_function(spvl_module *m, spvl_function *f);
+
+typedef void spvl_visitor(spvl_module *m, spvl_inst *inst, void *context);
+/* Visits the globals, and each function's declaration, parameters, variables and code. */
+void spvl_visit_values(spvl_module *m, spvl_visitor *visit, void *context);

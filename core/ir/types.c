@@ -1,5 +1,6 @@
 #include "core/ir/types.h"
 
+#include "core/ir/layout.h"
 #include "core/ir/notes.h"
 #include "core/support/numbers.h"
 
@@ -141,6 +142,31 @@ void spvl_update_function_type(spvl_module *m, spvl_function *f)
     SPVL_EACH (i, f->params)
         types[i + 1] = f->params.at[i]->type;
     f->def->args[1] = spvl_intern(m, SpvOpTypeFunction, 0, types, f->params.count + 1);
+}
+
+static void follow_type(spvl_module *m, spvl_inst *inst, void *context)
+{
+    (void)context;
+    inst->type = spvl_resolve(m, inst->type);
+}
+
+void spvl_follow_replaced_types(spvl_module *m)
+{
+    /* SPIR-V forbids declaring these twice. A function's may be made of vectors. */
+    static const SpvOp unique[] = {SpvOpTypeVector, SpvOpTypeFunction};
+    for (size_t kind = 0; kind < SPVL_LENGTH(unique); kind++) {
+        SPVL_EACH_IN_LIST (type, &m->sections[SPVL_GLOBALS]) {
+            if (type->op != unique[kind])
+                continue;
+            spvl_operands operands = {0};
+            spvl_push_operands(m, &m->pass_arena, &operands, type, 0, type->count);
+            spvl_id same = spvl_intern(m, unique[kind], 0, operands.at, operands.count);
+            if (same != type->id)
+                spvl_replace(m, type, same);
+        }
+    }
+    spvl_visit_values(m, follow_type, NULL);
+    spvl_forget_layouts(m);
 }
 
 bool spvl_is_handle(const spvl_module *m, spvl_id type)

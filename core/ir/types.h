@@ -31,6 +31,9 @@ spvl_id spvl_add_block_of(spvl_module *m, spvl_id array, uint32_t stride, SpvDec
 /* Gives `f` the function type that its result and parameters now call for. */
 void spvl_update_function_type(spvl_module *m, spvl_function *f);
 
+/* After types were replaced (spvl_replace): gives every value its new type, and merges the types that became equal. */
+void spvl_follow_replaced_types(spvl_module *m);
+
 static inline bool spvl_is_pointer(const spvl_module *m, spvl_id type)
 {
     return spvl_op_of(m, type) == SpvOpTypePointer;

@@ -96,6 +96,8 @@ static spvl_range binary_range(const ranger *r, const spvl_inst *inst)
         return product(a, b);
     case SpvOpUDiv:
         return a.low >= 0 ? (spvl_range){0, a.high} : anything;
+    case SpvOpSDiv:
+        return b.low > 0 ? hull(a, (spvl_range){0, 0}) : anything;
     case SpvOpUMod:
         return b.low >= 0 ? (spvl_range){0, b.high} : a.low >= 0 ? (spvl_range){0, a.high} : anything;
     case SpvOpBitwiseAnd:
@@ -281,6 +283,7 @@ static spvl_range compute_range(const ranger *r, const spvl_inst *inst)
     case SpvOpISub:
     case SpvOpIMul:
     case SpvOpUDiv:
+    case SpvOpSDiv:
     case SpvOpUMod:
         return binary_range(r, inst);
     default:
@@ -320,6 +323,8 @@ SpvOp spvl_narrow_op(const spvl_module *m, const spvl_ranges *ranges, const spvl
     bool is_signed = op == SpvOpSDiv || (op > SpvOpINotEqual && compares && (op - SpvOpUGreaterThan) % 2 == 1);
     if (is_within(both, (spvl_range){0, UINT32_MAX}))
         return shifts ? SpvOpShiftRightLogical : is_signed ? (SpvOp)(op - 1) : op;
-    /* Sign extension keeps the unsigned order too. */
-    return is_within(both, signed_range(32)) && (compares || op == SpvOpShiftRightArithmetic) ? op : SpvOpNop;
+    if (!is_within(both, signed_range(32)))
+        return SpvOpNop;
+    /* Sign extension keeps the unsigned order too, and either shift brings it into the low half. */
+    return shifts ? SpvOpShiftRightArithmetic : compares || (op == SpvOpSDiv && second.low > 0) ? op : SpvOpNop;
 }

@@ -124,15 +124,25 @@ static spvl_id device_fma(spvl_builder *b, spvl_id x, spvl_id y, spvl_id z)
     return result;
 }
 
-/* clang 22 makes an fma of every a * b + c, so it pays to ask whether the device's own is fused. The test takes its
- * sign from the size of the dispatch: it is the same for all, but a driver cannot fold it with its host's fma. */
+/* The test takes its sign from the size of the dispatch: that is the same for all, but a driver cannot fold it with
+ * its host's fma. The `op` is the width. */
+static spvl_id has_fused_fma(const spvl_operation *o)
+{
+    spvl_builder *b = o->b;
+    SPVL_PUSH(&b->m->arena, b->m->device_tests, b->before->block->function->def->id);
+    spvl_id one = spvl_real_constant(b->m, spvl_float_type(b->m, o->op), 1);
+    double bit = ldexp(1, -((int)FORMAT_OF(one).fraction_bits / 2 + 1));
+    spvl_id unknown = spvl_resize(b, spvl_lane(b, spvl_load_builtin(b, SpvBuiltInNumWorkgroups, 3), 0), o->op);
+    spvl_id factor = spvl_copy_sign(b, REAL(one, 1 + bit), SHL_K(unknown, o->op - 1));
+    return IS(FOrdEqual, device_fma(b, factor, factor, REAL(one, -1 - 2 * bit)), REAL(one, bit * bit));
+}
+
+/* clang 22 makes an fma of every a * b + c, so it pays to ask whether the device's own is fused. */
 static spvl_id fused_by_device_or_us(const spvl_operation *o)
 {
     spvl_builder *b = o->b;
-    double bit = ldexp(1, -((int)FORMAT_OF(o->x).fraction_bits / 2 + 1));
-    spvl_id unknown = spvl_resize(b, spvl_lane(b, spvl_load_builtin(b, SpvBuiltInNumWorkgroups, 3), 0), WIDTH_OF(o->x));
-    spvl_id factor = spvl_copy_sign(b, REAL(o->x, 1 + bit), SHL_K(unknown, WIDTH_OF(o->x) - 1));
-    spvl_id is_fused = IS(FOrdEqual, device_fma(b, factor, factor, REAL(o->x, -1 - 2 * bit)), REAL(o->x, bit * bit));
+    spvl_operation test = {o->lowering, b, o->inst, .op = WIDTH_OF(o->x), .type = spvl_bool_type(b->m)};
+    spvl_id is_fused = spvl_per_lane_shared(&test, has_fused_fma);
     spvl_fork fork = spvl_begin_fork(b, is_fused, 2, NULL);
     spvl_builder by_device = spvl_fork_arm(&fork, 0), by_us = spvl_fork_arm(&fork, 1);
     spvl_operation in_software = *o;

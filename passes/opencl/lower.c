@@ -9,6 +9,7 @@
 #include "passes/opencl/images.h"
 #include "passes/opencl/lowering.h"
 #include "passes/opencl/opencl.h"
+#include "passes/opencl/widen.h"
 
 static spvl_id drop(const spvl_operation *o)
 {
@@ -224,11 +225,23 @@ static void remove_lowered_extensions(spvl_module *m)
     }
 }
 
+/* A copy is over by the time that it returns, so its event need only take up the room of one. */
+static void replace_events(spvl_module *m)
+{
+    if (!spvl_may_have(m, SpvOpTypeEvent))
+        return;
+    SPVL_EACH_IN_LIST (type, &m->sections[SPVL_GLOBALS])
+        if (type->op == SpvOpTypeEvent)
+            spvl_replace(m, type, spvl_vector_type(m, spvl_uint_type(m, 32), spvl_pointer_size(m) / 4));
+    spvl_follow_replaced_types(m);
+}
+
 void spvl_lower_opencl(spvl_module *m)
 {
     spvl_lowering lowering = {.m = m, .is_relaxed = spvl_was_compiled_relaxed(m)};
     refuse_imported_variables(m);
-    spvl_replace_odd_types(m);
+    replace_events(m);
+    spvl_widen_odd_integers(m);
     SPVL_EACH_FUNCTION (f, m) {
         refuse_parameters(m, f);
         SPVL_PUSH(&m->pass_arena, lowering.pending, f);

@@ -86,6 +86,3 @@ spvl_id spvl_float_from_half_bits(spvl_builder *b, spvl_id bits);
 
 /* Links a function of libclc, with all that it uses, and returns its id. */
 spvl_id spvl_link_function(const spvl_operation *o, const char *mangled_name);
-
-/* Gives integers of widths other than 8, 16, 32 and 64 the next wider type, and events a plain one. */
-void spvl_replace_odd_types(spvl_module *m);

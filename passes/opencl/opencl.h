@@ -12,6 +12,10 @@ void spvl_lower_opencl(spvl_module *m);
  * Needs: each pointer in its final storage class, and no handle in memory or passed to a function. */
 void spvl_translate_kernel_ops(spvl_module *m);
 
+/* Computes in 32-bit words the integers of other widths, where the device would need a feature for them alone.
+ * Needs: a kernel that has become a structured shader. */
+void spvl_avoid_optional_integers(spvl_module *m);
+
 /* Sets the kind of an image or sampler argument, whose set and binding are filled in. Returns a UniformConstant
  * variable that holds the value of `param`. */
 spvl_id spvl_bind_image_argument(spvl_module *m, spvl_inst *param, spvl_argument *argument);

@@ -60,7 +60,7 @@ static spvl_id call_shared(const spvl_operation *o, spvl_rule rule)
         SPVL_PUSH(&lowering->m->pass_arena, lowering->shared, wanted);
     }
     spvl_operand operands[] = {wanted.function, o->x, o->y, o->z};
-    return spvl_build(o->b, SpvOpFunctionCall, o->type, operands, 2 + (o->y != 0) + (o->z != 0));
+    return spvl_build(o->b, SpvOpFunctionCall, o->type, operands, 1 + (o->x != 0) + (o->y != 0) + (o->z != 0));
 }
 
 static spvl_id apply_to_lanes(const spvl_operation *o, spvl_rule rule, bool is_shared)
