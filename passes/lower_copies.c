@@ -7,14 +7,14 @@
 #include "core/pointers/roots.h"
 #include "core/report/report.h"
 
-enum { WORD_SIZE = 4, MOST_STEPS_INTO_SIZE = 4 };
+enum { MOST_STEPS_INTO_SIZE = 4 };
 
 static bool is_whole_words(const spvl_module *m, spvl_id size, int steps)
 {
     const spvl_inst *def = spvl_def(m, size);
     uint64_t constant = 0;
     if (spvl_constant_bits(m, size, &constant))
-        return constant % WORD_SIZE == 0;
+        return constant % SPVL_WORD_SIZE == 0;
     if (steps-- == 0)
         return false;
     switch (def->op) {
@@ -65,7 +65,7 @@ static void copy_in_loop(spvl_module *m, spvl_inst *copy)
 {
     spvl_builder b = spvl_before(m, copy), body;
     spvl_id size = spvl_copy_size(m, copy);
-    uint32_t unit_size = is_whole_words(m, size, MOST_STEPS_INTO_SIZE) ? WORD_SIZE : 1;
+    uint32_t unit_size = is_whole_words(m, size, MOST_STEPS_INTO_SIZE) ? SPVL_WORD_SIZE : 1;
     spvl_id unit = spvl_uint_type(m, 8 * unit_size);
     spvl_id count = spvl_op_constant(&b, SpvOpUDiv, spvl_zero_extend(&b, size, spvl_uint_type(m, 32)), unit_size);
     spvl_id backwards = must_go_backwards(&b, copy), last = spvl_op_constant(&b, SpvOpISub, count, 1);

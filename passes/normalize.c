@@ -22,21 +22,13 @@ static void report_irregularities(spvl_module *m)
     m->report->irregularities.count = 0;
 }
 
-static bool has_entry_point(const spvl_module *m, const char *name)
-{
-    SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
-        if (!name || strcmp(spvl_entry_name(entry_point), name) == 0)
-            return true;
-    return false;
-}
-
 static void choose_entry_points(spvl_module *m)
 {
     const spvl_name_list *chosen = &m->options->entry_points;
-    if (!has_entry_point(m, NULL))
+    if (!spvl_has_entry_point(m, NULL))
         spvl_fail(m, "no-entry-point", NULL, "the module has no entry point");
     for (size_t i = 0; i < chosen->count; i++)
-        if (!has_entry_point(m, chosen->at[i]))
+        if (!spvl_has_entry_point(m, chosen->at[i]))
             spvl_fail(m, "no-entry-point", NULL, "the module has no entry point named %s", chosen->at[i]);
     SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS]) {
         if (spvl_is_chosen_entry_point(m, spvl_entry_name(entry_point)))
@@ -89,7 +81,7 @@ static void normalize_instruction(spvl_module *m, spvl_inst *inst)
         spvl_remove(inst);
     else if (inst->op == SpvOpExpectKHR)
         spvl_replace(m, inst, spvl_arg(m, inst, 0));
-    else if (inst->op == SpvOpSizeOf && spvl_is_pointer(m, spvl_arg_type(m, inst, 0)) && spvl_is_int(m, inst->type))
+    else if (inst->op == SpvOpSizeOf)
         spvl_replace(
             m, inst,
             spvl_constant(m, inst->type, (uint64_t)spvl_size_of(m, spvl_pointee(m, spvl_arg_type(m, inst, 0)))));

@@ -73,7 +73,7 @@ static bool find_source(resolver *r, spvl_inst *inst)
         return false;
     if (is_choice(m, inst))
         return start_choice(r, inst);
-    const source *first = inst->count && spvl_id_flags(inst)[0] ? source_of(r, inst, 0) : NULL;
+    const source *first = SPVL_GET(r->sources, spvl_first_id(m, inst));
     if (inst->op == SpvOpLoad && spvl_storage_class(m, spvl_arg_type(m, inst, 0)) == SpvStorageClassUniformConstant)
         set_source(r, inst, (source){spvl_arg(m, inst, 0), 0});
     else if (inst->op == SpvOpSampledImage && first && source_of(r, inst, 1))

@@ -21,6 +21,12 @@ static inline spvl_block *spvl_target_block(const spvl_module *m, const spvl_ins
     return spvl_arg_def(m, inst, operand)->block;
 }
 
+/* The instruction before which an operand must be ready: for a phi's, the end of the block that it comes from. */
+static inline spvl_inst *spvl_point_of_use(const spvl_module *m, spvl_inst *inst, uint32_t operand)
+{
+    return inst->op == SpvOpPhi ? spvl_terminator(spvl_target_block(m, inst, operand + 1)) : inst;
+}
+
 static inline bool spvl_is_loop_header(const spvl_block *block)
 {
     return block->merge && block->merge->op == SpvOpLoopMerge;

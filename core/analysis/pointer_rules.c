@@ -204,8 +204,7 @@ void spvl_check_pointer_rules(spvl_checker *c, spvl_inst *inst)
         check_arguments(c, inst);
     else if (inst->op == SpvOpCopyMemorySized)
         spvl_violate(c, "pointer-cast", inst, "OpCopyMemorySized needs Physical addressing");
-    else if (inst->block && inst->count && spvl_id_flags(inst)[0] &&
-             spvl_is_logical_pointer(m, spvl_arg_type(m, inst, 0)))
+    else if (inst->block && spvl_is_logical_pointer(m, spvl_type_of(m, spvl_first_id(m, inst))))
         check_pointer_operand(c, inst);
 }
 

@@ -69,7 +69,7 @@ static void check_models(spvl_checker *c)
         spvl_violate(c, "physical-addressing", NULL, "the addressing model is Physical%u", 8 * spvl_pointer_size(m));
     if (spvl_is_kernel(m))
         spvl_violate(c, "kernel-module", NULL, "the module has OpenCL's memory model and Kernel entry points");
-    if (m->sections[SPVL_ENTRY_POINTS].next == &m->sections[SPVL_ENTRY_POINTS])
+    if (!spvl_has_entry_point(m, NULL))
         spvl_violate(c, "no-entry-point", NULL, "the module has no entry point");
 }
 

@@ -225,6 +225,10 @@ static bool is_valid_on_memory(const spvl_module *m, const spvl_inst *inst)
     case SpvOpPtrDiff:
         return takes_pointer(m, inst, 0) && takes_pointer(m, inst, 1) &&
                spvl_op_of(m, inst->type) == (inst->op == SpvOpPtrDiff ? SpvOpTypeInt : SpvOpTypeBool);
+    case SpvOpSizeOf:
+    case SpvOpGenericPtrMemSemantics:
+        return takes_pointer(m, inst, 0) && is_int_scalar(m, inst->type) &&
+               (inst->op == SpvOpSizeOf || spvl_width(m, inst->type) == 32);
     case SpvOpConvertPtrToU:
         return takes_pointer(m, inst, 0) && is_int_scalar(m, inst->type);
     case SpvOpConvertUToPtr:
@@ -274,6 +278,7 @@ static bool has_operands_of_right_type(const spvl_module *m, const spvl_inst *in
     case SpvOpBitcast:
         return is_valid_bitcast(m, inst);
     case SpvOpCopyObject:
+    case SpvOpExpectKHR:
         return values_match_result(m, inst, 0, 1);
     case SpvOpSelect:
         return is_valid_select(m, inst);

@@ -67,11 +67,11 @@ static void verify_member_type(spvl_module *m, const spvl_inst *type, uint32_t o
 
 static bool has_usable_shape(const spvl_module *m, const spvl_inst *type)
 {
-    const spvl_inst *first = type->count && spvl_id_flags(type)[0] ? spvl_arg_def(m, type, 0) : spvl_def(m, 0);
+    const spvl_inst *first = spvl_def(m, spvl_first_id(m, type));
     switch (type->op) {
     case SpvOpTypeInt:
         /* LLVM's optimizer gives kernels odd widths. */
-        return type->args[0] >= 1 && type->args[0] <= 64 &&
+        return type->args[0] >= 1 && type->args[0] <= 64 && type->args[1] <= 1 &&
                (spvl_is_kernel(m) || (type->args[0] >= 8 && spvl_lowest_bit(type->args[0]) == type->args[0]));
     case SpvOpTypeFloat:
         return type->args[0] == 8 || type->args[0] == 16 || type->args[0] == 32 || type->args[0] == 64;

@@ -3,7 +3,7 @@
 #include "core/build/fold.h"
 #include "core/ir/header.h"
 
-enum { MOST_FOLDED_OPERANDS = 18, MOST_GLSL_OPERANDS = 3, MOST_LANES = 16 };
+enum { MOST_FOLDED_OPERANDS = 18, MOST_GLSL_OPERANDS = 3 };
 
 spvl_builder spvl_after(spvl_module *m, spvl_inst *inst)
 {
@@ -87,8 +87,8 @@ spvl_id spvl_extract(spvl_builder *b, spvl_id composite, uint32_t index)
 spvl_id spvl_splat(spvl_builder *b, spvl_id scalar, spvl_id shape)
 {
     uint32_t count = spvl_lanes(b->m, shape);
-    spvl_operand lanes[MOST_LANES];
-    for (uint32_t i = 0; i < MOST_LANES; i++)
+    spvl_operand lanes[SPVL_MOST_LANES];
+    for (uint32_t i = 0; i < SPVL_MOST_LANES; i++)
         lanes[i] = scalar;
     spvl_id type = spvl_vector_type(b->m, spvl_type_of(b->m, scalar), count);
     return count == 1 ? scalar : spvl_build(b, SpvOpCompositeConstruct, type, lanes, count);

@@ -18,7 +18,7 @@ void spvl_demote_phis(spvl_module *m, spvl_block *block, spvl_insts *variables)
         variable->origin = phi->origin;
         SPVL_PUSH(&m->pass_arena, *variables, variable);
         for (uint32_t i = 0; i < phi->count; i += 2) {
-            spvl_builder b = spvl_before(m, spvl_terminator(spvl_target_block(m, phi, i + 1)));
+            spvl_builder b = spvl_before(m, spvl_point_of_use(m, phi, i));
             spvl_store(&b, variable->id, spvl_arg(m, phi, i), SPVL_PLAIN_ACCESS);
         }
         spvl_morph(m, phi, SpvOpLoad, SPVL_OPERANDS(variable->id));
@@ -60,9 +60,9 @@ static spvl_id carry(repairer *r, spvl_builder *use, spvl_inst *def)
     return spvl_load(use, r->variables.at[def->mark]->id, SPVL_PLAIN_ACCESS);
 }
 
-static void repair_operand(repairer *r, spvl_inst *inst, uint32_t operand, spvl_inst *position)
+static void repair_operand(repairer *r, spvl_inst *inst, uint32_t operand)
 {
-    spvl_inst *def = spvl_arg_def(r->m, inst, operand);
+    spvl_inst *def = spvl_arg_def(r->m, inst, operand), *position = spvl_point_of_use(r->m, inst, operand);
     if (!def->block || def->op == SpvOpLabel || spvl_dominates(&r->cfg, def->block, position->block))
         return;
     spvl_builder use = spvl_before(r->m, position);
@@ -73,7 +73,7 @@ static void repair_phis(repairer *r, const spvl_block *block)
 {
     SPVL_EACH_PHI (phi, block)
         for (uint32_t i = 0; i < phi->count; i += 2)
-            repair_operand(r, phi, i, spvl_terminator(spvl_target_block(r->m, phi, i + 1)));
+            repair_operand(r, phi, i);
 }
 
 /* Going backwards meets the instructions that a repair inserts. */
@@ -81,7 +81,7 @@ static void repair_block(repairer *r, const spvl_block *block)
 {
     for (spvl_inst *inst = spvl_terminator(block); inst->op != SpvOpLabel && inst->op != SpvOpPhi; inst = inst->prev)
         SPVL_EACH_ID_OPERAND (i, inst)
-            repair_operand(r, inst, i, inst);
+            repair_operand(r, inst, i);
 }
 
 void spvl_repair_ssa(spvl_module *m, spvl_function *f, spvl_insts variables, bool keeps_iterations)

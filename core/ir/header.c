@@ -75,6 +75,14 @@ spvl_id spvl_import(spvl_module *m, const char *name)
     return found ? found->id : spvl_define(m, add_named(m, SPVL_IMPORTS, SpvOpExtInstImport, name));
 }
 
+bool spvl_has_entry_point(const spvl_module *m, const char *name)
+{
+    SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
+        if (!name || strcmp(spvl_entry_name(entry_point), name) == 0)
+            return true;
+    return false;
+}
+
 void spvl_add_execution_mode(spvl_module *m, const spvl_operand *operands, uint32_t count)
 {
     spvl_insert_before(&m->sections[SPVL_EXECUTION_MODES], spvl_new_inst(m, SpvOpExecutionMode, 0, operands, count));

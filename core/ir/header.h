@@ -33,6 +33,9 @@ static inline uint32_t spvl_entry_interface_start(const spvl_inst *entry_point)
     return 2 + spvl_string_words(spvl_entry_name(entry_point));
 }
 
+/* A NULL name stands for any. */
+bool spvl_has_entry_point(const spvl_module *m, const char *name);
+
 /* `operands` are the entry point's function, the mode, and the mode's own. */
 void spvl_add_execution_mode(spvl_module *m, const spvl_operand *operands, uint32_t count);
 

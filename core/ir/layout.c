@@ -140,6 +140,7 @@ const spvl_layout *spvl_compute_layout(spvl_module *m, spvl_id type)
         break;
     case SpvOpNop:
     case SpvOpTypeVoid:
+    case SpvOpTypeFunction:
         break;
     default:
         lay_out_scalar(layout, spvl_pointer_size(m),
@@ -192,7 +193,10 @@ int64_t spvl_pointer_stride(spvl_module *m, spvl_id pointer_type)
 {
     uint32_t given = spvl_decoration_value(m, pointer_type, SpvDecorationArrayStride, 0);
     spvl_id pointee = spvl_pointee(m, pointer_type);
-    return given ? given : spvl_op_of(m, pointee) == SpvOpTypeVoid ? 1 : spvl_size_of(m, pointee);
+    return given ? given
+           : spvl_op_of(m, pointee) == SpvOpTypeVoid || spvl_op_of(m, pointee) == SpvOpTypeFunction
+               ? 1
+               : spvl_size_of(m, pointee);
 }
 
 uint32_t spvl_variable_alignment(spvl_module *m, const spvl_inst *variable)

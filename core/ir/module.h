@@ -255,6 +255,12 @@ static inline spvl_id spvl_arg_type(const spvl_module *m, const spvl_inst *inst,
     return spvl_type_of(m, inst->args[i]);
 }
 
+/* The first operand if it is an id; otherwise 0. */
+static inline spvl_id spvl_first_id(const spvl_module *m, const spvl_inst *inst)
+{
+    return inst->count && spvl_id_flags(inst)[0] ? spvl_arg(m, inst, 0) : 0;
+}
+
 static inline spvl_operand spvl_operand_at(const spvl_module *m, const spvl_inst *inst, uint32_t i)
 {
     return spvl_id_flags(inst)[i] ? spvl_arg(m, inst, i) : SPVL_LITERAL(inst->args[i]);

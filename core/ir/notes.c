@@ -83,6 +83,12 @@ void spvl_decorate_with(spvl_module *m, spvl_id id, SpvDecoration decoration, ui
         m, spvl_new_inst(m, SpvOpDecorate, 0, SPVL_OPERANDS(id, SPVL_LITERAL(decoration), SPVL_LITERAL(value))));
 }
 
+void spvl_set_binding(spvl_module *m, spvl_id variable, uint32_t set, uint32_t binding)
+{
+    spvl_decorate_with(m, variable, SpvDecorationDescriptorSet, set);
+    spvl_decorate_with(m, variable, SpvDecorationBinding, binding);
+}
+
 void spvl_set_member_offset(spvl_module *m, spvl_id type, uint32_t member, uint32_t offset)
 {
     spvl_attach_note(m, spvl_new_inst(m, SpvOpMemberDecorate, 0,

@@ -32,6 +32,7 @@ const char *spvl_linkage_name(const spvl_module *m, spvl_id id, SpvLinkageType t
 
 void spvl_decorate(spvl_module *m, spvl_id id, SpvDecoration decoration);
 void spvl_decorate_with(spvl_module *m, spvl_id id, SpvDecoration decoration, uint32_t value);
+void spvl_set_binding(spvl_module *m, spvl_id variable, uint32_t set, uint32_t binding);
 void spvl_set_member_offset(spvl_module *m, spvl_id type, uint32_t member, uint32_t offset);
 void spvl_undecorate(spvl_module *m, spvl_id id, SpvDecoration decoration);
 

@@ -4,7 +4,7 @@
 #include "core/ir/notes.h"
 #include "core/support/numbers.h"
 
-enum { FIRST_TABLE_SIZE = 256, SHORT_OPERAND_LIST = 16, MOST_LANES = 16 };
+enum { FIRST_TABLE_SIZE = 256, SHORT_OPERAND_LIST = 16 };
 
 static uint32_t hash_global(const spvl_inst *global)
 {
@@ -135,6 +135,13 @@ spvl_id spvl_add_block_of(spvl_module *m, spvl_id array, uint32_t stride, SpvDec
     return block;
 }
 
+spvl_id spvl_add_word_buffer(spvl_module *m)
+{
+    spvl_id words = spvl_add_global(m, SpvOpTypeRuntimeArray, 0, SPVL_OPERANDS(spvl_uint_type(m, 32)))->id;
+    spvl_id block = spvl_add_block_of(m, words, SPVL_WORD_SIZE, SpvDecorationBlock);
+    return spvl_add_global_variable(m, SpvStorageClassStorageBuffer, block, 0)->id;
+}
+
 void spvl_update_function_type(spvl_module *m, spvl_function *f)
 {
     spvl_operand *types = SPVL_NEW(&m->pass_arena, spvl_operand, f->params.count + 1);
@@ -217,8 +224,8 @@ spvl_id spvl_member_type(const spvl_module *m, spvl_id composite, uint32_t index
 
 static spvl_id splat_constant(spvl_module *m, spvl_id type, spvl_id lane)
 {
-    spvl_operand lanes[MOST_LANES];
-    for (uint32_t i = 0; i < MOST_LANES; i++)
+    spvl_operand lanes[SPVL_MOST_LANES];
+    for (uint32_t i = 0; i < SPVL_MOST_LANES; i++)
         lanes[i] = lane;
     return spvl_intern(m, SpvOpConstantComposite, type, lanes, spvl_lanes(m, type));
 }

@@ -4,6 +4,8 @@
 #include "core/ir/module.h"
 #include "core/support/numbers.h"
 
+enum { SPVL_WORD_SIZE = 4, SPVL_MOST_LANES = 16 };
+
 /* Finds or adds the undecorated type or constant. */
 spvl_id spvl_intern(spvl_module *m, SpvOp op, spvl_id type, const spvl_operand *operands, uint32_t count);
 /* Makes an existing global the one that spvl_intern finds, unless it has an equal already. Returns the one found. */
@@ -28,6 +30,8 @@ spvl_id spvl_array_type(spvl_module *m, spvl_id element, uint32_t length);
 spvl_id spvl_pointer_type(spvl_module *m, SpvStorageClass storage, spvl_id pointee);
 /* A struct of one array, which gets this stride. `kind` is Block or BufferBlock. */
 spvl_id spvl_add_block_of(spvl_module *m, spvl_id array, uint32_t stride, SpvDecoration kind);
+/* A storage buffer of any number of words, as yet without a binding. */
+spvl_id spvl_add_word_buffer(spvl_module *m);
 /* Gives `f` the function type that its result and parameters now call for. */
 void spvl_update_function_type(spvl_module *m, spvl_function *f);
 
@@ -97,6 +101,11 @@ static inline bool spvl_is_numeric(const spvl_module *m, spvl_id type)
 static inline uint32_t spvl_width(const spvl_module *m, spvl_id type)
 {
     return spvl_is_numeric(m, type) ? spvl_def(m, spvl_scalar_type(m, type))->args[0] : 0;
+}
+
+static inline bool spvl_is_int_of_width(const spvl_module *m, spvl_id type, uint32_t width)
+{
+    return spvl_is_int(m, type) && spvl_width(m, type) == width;
 }
 
 static inline bool spvl_is_array(const spvl_module *m, spvl_id type)

@@ -3,6 +3,9 @@
 
 #include "core/pointers/referents.h"
 
+/* Further out than this, a constant access is the program's fault, and no sign of a variable's true size. */
+enum { SPVL_LARGEST_GUESSED_EXTENT = 1 << 16 };
+
 /* Objects of one family can be merged into a single variable. */
 typedef enum spvl_family {
     SPVL_FAMILY_NONE,

@@ -8,7 +8,7 @@
 #include "core/report/report.h"
 
 /* An access through a pointer costs one arm for each object, and past this many of a family one array is cheaper. */
-enum { MOST_OF_ONE_FAMILY = 6, LARGEST_GUESSED_EXTENT = 1 << 16 };
+enum { MOST_OF_ONE_FAMILY = 6 };
 
 typedef const spvl_referents *set;
 
@@ -111,7 +111,7 @@ static spvl_object *memory_of(const solver *s, uint32_t object)
 
 static void note_extent(const solver *s, spvl_object *object, const spvl_referent *at, int64_t extent)
 {
-    if (spvl_is_kernel(s->m) && at->step == 0 && at->residue < LARGEST_GUESSED_EXTENT)
+    if (spvl_is_kernel(s->m) && at->step == 0 && at->residue < SPVL_LARGEST_GUESSED_EXTENT)
         object->extent = SPVL_MAX(object->extent, at->residue + extent);
 }
 

@@ -12,14 +12,6 @@ bool spvl_is_chosen_entry_point(const spvl_module *m, const char *name)
     return chosen->count == 0;
 }
 
-static bool has_entry_point(const spvl_module *m, const char *name)
-{
-    SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
-        if (strcmp(spvl_entry_name(entry_point), name) == 0)
-            return true;
-    return false;
-}
-
 bool spvl_keeps_all_entry_points(const spvl_module *m)
 {
     const spvl_name_list *chosen = &m->options->entry_points;
@@ -27,7 +19,7 @@ bool spvl_keeps_all_entry_points(const spvl_module *m)
         if (!spvl_is_chosen_entry_point(m, spvl_entry_name(entry_point)))
             return false;
     for (size_t i = 0; i < chosen->count; i++)
-        if (!has_entry_point(m, chosen->at[i]))
+        if (!spvl_has_entry_point(m, chosen->at[i]))
             return false;
     return true;
 }

@@ -116,6 +116,5 @@ void spvl_add_module_buffer(spvl_module *m, spvl_id variable, const char *role, 
     if (data)
         buffer.data = memcpy(spvl_alloc(&report->arena, size), data, size);
     SPVL_PUSH(&report->arena, report->buffers, buffer);
-    spvl_decorate_with(m, variable, SpvDecorationDescriptorSet, buffer.set);
-    spvl_decorate_with(m, variable, SpvDecorationBinding, buffer.binding);
+    spvl_set_binding(m, variable, buffer.set, buffer.binding);
 }

@@ -16,7 +16,7 @@
 #include "passes/kernel/kernel.h"
 #include "passes/opencl/opencl.h"
 
-enum { MOST_PUSH_CONSTANT_BYTES = 128, UNIFORM_ROW_SIZE = 16, WORD_SIZE = 4 };
+enum { MOST_PUSH_CONSTANT_BYTES = 128, UNIFORM_ROW_SIZE = 16 };
 
 typedef struct binder {
     spvl_module *m;
@@ -30,12 +30,6 @@ typedef struct kernel {
     uint32_t bindings, next_spec_id, value_bytes;
     spvl_id values; /* The variable that holds them. */
 } kernel;
-
-static void bind_at(spvl_module *m, spvl_id variable, uint32_t binding)
-{
-    spvl_decorate_with(m, variable, SpvDecorationDescriptorSet, 0);
-    spvl_decorate_with(m, variable, SpvDecorationBinding, binding);
-}
 
 static bool is_by_value(const spvl_module *m, const spvl_inst *param)
 {
@@ -82,9 +76,10 @@ static void place_argument(spvl_module *m, kernel *k, const spvl_inst *param, sp
 static void add_value_block(spvl_module *m, kernel *k, spvl_entry_point *entry)
 {
     bool is_uniform = k->value_bytes > MOST_PUSH_CONSTANT_BYTES;
-    uint32_t stride = is_uniform ? UNIFORM_ROW_SIZE : WORD_SIZE, size = (uint32_t)spvl_round_up(k->value_bytes, stride);
+    uint32_t stride = is_uniform ? UNIFORM_ROW_SIZE : SPVL_WORD_SIZE,
+             size = (uint32_t)spvl_round_up(k->value_bytes, stride);
     entry->push_constant_size = is_uniform ? 0 : size;
-    spvl_id row = spvl_vector_type(m, spvl_uint_type(m, 32), stride / WORD_SIZE);
+    spvl_id row = spvl_vector_type(m, spvl_uint_type(m, 32), stride / SPVL_WORD_SIZE);
     spvl_id rows =
         spvl_add_global(m, SpvOpTypeArray, 0, SPVL_OPERANDS(row, spvl_u32(m, SPVL_MAX(size / stride, 1))))->id;
     k->values = spvl_add_global_variable(m, is_uniform ? SpvStorageClassUniform : SpvStorageClassPushConstant,
@@ -92,7 +87,7 @@ static void add_value_block(spvl_module *m, kernel *k, spvl_entry_point *entry)
                     ->id;
     if (!is_uniform)
         return;
-    bind_at(m, k->values, k->bindings);
+    spvl_set_binding(m, k->values, 0, k->bindings);
     SPVL_EACH (i, k->f->params) {
         spvl_argument *argument = &k->arguments[i];
         if (argument->offset == SPVL_NONE)
@@ -109,9 +104,9 @@ static spvl_id add_buffer(binder *s, const spvl_inst *param, const spvl_argument
     if (!s->buffer_type)
         s->buffer_type =
             spvl_add_block_of(m, spvl_add_global(m, SpvOpTypeRuntimeArray, 0, SPVL_OPERANDS(spvl_uint_type(m, 32)))->id,
-                              WORD_SIZE, SpvDecorationBlock);
+                              SPVL_WORD_SIZE, SpvDecorationBlock);
     spvl_id variable = spvl_add_global_variable(m, SpvStorageClassStorageBuffer, s->buffer_type, 0)->id;
-    bind_at(m, variable, argument->binding);
+    spvl_set_binding(m, variable, 0, argument->binding);
     if (spvl_has_param_attribute(m, param->id, SpvFunctionParameterAttributeNoAlias) ||
         spvl_find_decoration(m, param->id, SpvDecorationRestrict))
         spvl_decorate(m, variable, SpvDecorationRestrict);

@@ -5,6 +5,7 @@
  * original dies unless something needs all of it. */
 #include "passes/passes.h"
 
+#include "core/analysis/cfg.h"
 #include "core/build/builder.h"
 #include "core/build/simplify.h"
 #include "passes/kernel/ranges.h"
@@ -152,8 +153,7 @@ static void narrow_function(narrower *n, spvl_ranges *ranges, spvl_function *f)
     spvl_module *m = n->m;
     spvl_insts all = {0};
     SPVL_EACH_IN_FUNCTION (inst, f)
-        if (is_long(m, inst->type) ||
-            (inst->type && inst->count && spvl_id_flags(inst)[0] && is_long(m, spvl_arg_type(m, inst, 0))))
+        if (is_long(m, inst->type) || (inst->type && is_long(m, spvl_type_of(m, spvl_first_id(m, inst)))))
             SPVL_PUSH(&m->pass_arena, all, inst);
     if (!all.count)
         return;
@@ -164,7 +164,7 @@ static void narrow_function(narrower *n, spvl_ranges *ranges, spvl_function *f)
     while (n->work.count) {
         spvl_inst *phi = SPVL_POP(n->work);
         for (uint32_t i = 0; i < phi->count; i += 2) {
-            spvl_builder b = spvl_before(m, spvl_terminator(spvl_block_of(m, phi->args[i + 1])));
+            spvl_builder b = spvl_before(m, spvl_point_of_use(m, phi, i));
             phi->args[i] = twin_of(n, &b, phi->args[i]);
         }
     }

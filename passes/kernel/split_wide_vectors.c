@@ -10,7 +10,7 @@
 #include "core/ir/notes.h"
 #include "core/report/report.h"
 
-enum { QUAD = 4, MOST_LANES = 16 };
+enum { QUAD = 4 };
 
 typedef struct splitter {
     spvl_module *m;
@@ -46,7 +46,7 @@ static spvl_id join_lanes(splitter *s, spvl_id type, const spvl_operand *lanes)
     uint32_t count = lane_count(s, type);
     if (count <= QUAD)
         return count == 1 ? (spvl_id)lanes[0] : spvl_build(&s->b, SpvOpCompositeConstruct, type, lanes, count);
-    spvl_operand quads[MOST_LANES / QUAD];
+    spvl_operand quads[SPVL_MOST_LANES / QUAD];
     for (uint32_t i = 0; i < count / QUAD; i++)
         quads[i] =
             spvl_build(&s->b, SpvOpCompositeConstruct, spvl_member_type(s->m, type, 0), lanes + (size_t)QUAD * i, QUAD);
@@ -55,7 +55,7 @@ static spvl_id join_lanes(splitter *s, spvl_id type, const spvl_operand *lanes)
 
 static spvl_id split_construct(splitter *s, const spvl_inst *inst)
 {
-    spvl_operand lanes[MOST_LANES] = {0};
+    spvl_operand lanes[SPVL_MOST_LANES] = {0};
     uint32_t count = 0;
     for (uint32_t i = 0; i < inst->count; i++)
         for (uint32_t lane = 0; lane < lane_count(s, spvl_arg_type(s->m, inst, i)); lane++)
@@ -65,7 +65,7 @@ static spvl_id split_construct(splitter *s, const spvl_inst *inst)
 
 static spvl_id split_shuffle(splitter *s, const spvl_inst *inst)
 {
-    spvl_operand lanes[MOST_LANES] = {0};
+    spvl_operand lanes[SPVL_MOST_LANES] = {0};
     uint32_t first_count = lane_count(s, spvl_arg_type(s->m, inst, 0));
     for (uint32_t i = 2; i < inst->count; i++) {
         uint32_t lane = inst->args[i], side = lane >= first_count;
@@ -96,7 +96,7 @@ static spvl_id split_dynamic_lane(splitter *s, const spvl_inst *inst)
 {
     spvl_module *m = s->m;
     spvl_id vector = spvl_arg(m, inst, 0), index = spvl_arg(m, inst, inst->count - 1U), found = take_lane(s, vector, 0);
-    spvl_operand lanes[MOST_LANES] = {0};
+    spvl_operand lanes[SPVL_MOST_LANES] = {0};
     for (uint32_t i = 0; i < lane_count(s, spvl_type_of(m, vector)); i++) {
         spvl_id is_chosen = spvl_test_constant(&s->b, SpvOpIEqual, index, i), lane = take_lane(s, vector, i);
         if (inst->op == SpvOpVectorInsertDynamic)
@@ -131,7 +131,7 @@ static spvl_id split_bitcast(splitter *s, const spvl_inst *inst)
 {
     spvl_id scalar = lane_type(s, inst->type);
     int64_t size = spvl_size_of(s->m, scalar);
-    spvl_operand lanes[MOST_LANES] = {0};
+    spvl_operand lanes[SPVL_MOST_LANES] = {0};
     for (uint32_t i = 0; i < lane_count(s, inst->type); i++)
         lanes[i] = spvl_reinterpret(&s->b, take_bytes(s, spvl_arg(s->m, inst, 0), i * size, size), scalar);
     return join_lanes(s, inst->type, lanes);
@@ -161,7 +161,7 @@ static spvl_id split_reduction(splitter *s, const spvl_inst *inst, SpvOp combine
 
 static spvl_id split_lanewise(splitter *s, const spvl_inst *inst)
 {
-    spvl_operand quads[MOST_LANES / QUAD];
+    spvl_operand quads[SPVL_MOST_LANES / QUAD];
     uint32_t count = wide_lanes(s, inst->type) / QUAD;
     for (uint32_t quad = 0; quad < count; quad++)
         quads[quad] = repeat_on_quad(s, inst, spvl_member_type(s->m, inst->type, 0), quad);
@@ -176,7 +176,7 @@ static spvl_id split_pair(splitter *s, const spvl_inst *inst)
     spvl_id pair = spvl_intern(m, SpvOpTypeStruct, 0,
                                SPVL_OPERANDS(spvl_member_type(m, types[0], 0), spvl_member_type(m, types[1], 0)));
     uint32_t count = wide_lanes(s, types[0]) / QUAD;
-    spvl_operand quads[2][MOST_LANES / QUAD];
+    spvl_operand quads[2][SPVL_MOST_LANES / QUAD];
     for (uint32_t quad = 0; quad < count; quad++) {
         spvl_id both = repeat_on_quad(s, inst, pair, quad);
         for (uint32_t side = 0; side < 2; side++)

@@ -12,10 +12,10 @@
 #include "core/report/report.h"
 
 typedef struct access {
-    spvl_lowering *l;
+    spvl_memory_lowering *l;
     spvl_module *m;
     const spvl_inst *inst;
-    const spvl_place *place;
+    const spvl_location *location;
     spvl_memory_access operands;
 } access;
 
@@ -24,11 +24,11 @@ static spvl_id transfer(const access *a, spvl_builder *b, spvl_path *path, spvl_
 
 static spvl_id pointer_along(const access *a, spvl_builder *b, const spvl_path *path, spvl_id view_element)
 {
-    const spvl_storage *storage = a->place->storage;
+    const spvl_storage *storage = a->location->storage;
     spvl_id pointee =
         view_element || storage->variable == storage->declared ? path->type : spvl_plain_type(a->l, path->type);
-    spvl_id pointer = spvl_build_chain(b, spvl_build_root(a->l, b, a->place, view_element), path, pointee);
-    if (a->place->is_non_uniform && spvl_op_of(a->m, pointer) == SpvOpAccessChain)
+    spvl_id pointer = spvl_build_chain(b, spvl_build_root(a->l, b, a->location, view_element), path, pointee);
+    if (a->location->is_non_uniform && spvl_op_of(a->m, pointer) == SpvOpAccessChain)
         spvl_decorate(a->m, pointer, SpvDecorationNonUniform);
     return pointer;
 }
@@ -52,7 +52,7 @@ static spvl_id transfer_parts(const access *a, spvl_builder *b, spvl_path *path,
     uint32_t count = spvl_part_count(m, type), length = path->length;
     if (count == 0 && spvl_extent_of(m, type) > 0) {
         spvl_error(m, "unsupported", a->inst, "the access does not fit the type of %s, and cannot be split",
-                   spvl_describe(m, a->place->storage->declared));
+                   spvl_describe(m, a->location->storage->declared));
         return spvl_undef(m, type);
     }
     spvl_id reached = path->type;
@@ -78,7 +78,7 @@ static spvl_id build_atomic(const access *a, spvl_builder *b, SpvOp op, spvl_id 
 static void store_bits(const access *a, spvl_builder *b, spvl_id pointer, spvl_id bits, spvl_id mask)
 {
     spvl_id word = spvl_pointee(a->m, spvl_type_of(a->m, pointer)), others = SPVL_OP(b, SpvOpNot, mask);
-    if (!spvl_is_shared(a->m, a->place->storage)) {
+    if (!spvl_is_shared(a->m, a->location->storage)) {
         spvl_id old = transfer_whole(a, b, pointer, spvl_type_of(a->m, bits), 0);
         transfer_whole(a, b, pointer, word, SPVL_OP(b, SpvOpBitwiseOr, SPVL_OP(b, SpvOpBitwiseAnd, old, others), bits));
     } else if (spvl_is_int(a->m, word) && spvl_width(a->m, word) >= 32) {
@@ -86,14 +86,14 @@ static void store_bits(const access *a, spvl_builder *b, spvl_id pointer, spvl_i
         build_atomic(a, b, SpvOpAtomicOr, pointer, spvl_reinterpret(b, bits, word));
     } else {
         spvl_error(a->m, "unsupported", a->inst, "cannot store to part of a number in the shared variable %s",
-                   spvl_describe(a->m, a->place->storage->declared));
+                   spvl_describe(a->m, a->location->storage->declared));
     }
 }
 
 static bool races_with_narrow_stores(const access *a, spvl_id word)
 {
-    return a->place->storage->declared->args[0] == SpvStorageClassWorkgroup &&
-           spvl_usage_of(a->place->storage)->has_narrow_store && spvl_is_int(a->m, word) &&
+    return a->location->storage->declared->args[0] == SpvStorageClassWorkgroup &&
+           spvl_usage_of(a->location->storage)->has_narrow_store && spvl_is_int(a->m, word) &&
            spvl_width(a->m, word) == 32;
 }
 
@@ -175,7 +175,7 @@ static spvl_id transfer(const access *a, spvl_builder *b, spvl_path *path, spvl_
                    : transfer_parts(a, b, path, type, value);
     switch (spvl_follow_path(b, path, type)) {
     case SPVL_FIT_EXACT:
-        if (a->place->storage->variable != a->place->storage->declared && spvl_plain_type(a->l, type) != type)
+        if (a->location->storage->variable != a->location->storage->declared && spvl_plain_type(a->l, type) != type)
             return transfer_parts(a, b, path, type, value);
         return transfer_whole(a, b, pointer_along(a, b, path, 0), type, value);
     case SPVL_FIT_INSIDE:
@@ -192,8 +192,8 @@ static spvl_id transfer(const access *a, spvl_builder *b, spvl_path *path, spvl_
 /* A type with a row-major or padded matrix does not say where that matrix's bytes are. */
 static bool may_meet_loose_matrix(const access *a, const spvl_offset *offset, spvl_id type)
 {
-    spvl_id whole = a->place->storage->layout_type;
-    if (!a->place->is_reinterpreted || !spvl_holds(a->m, whole, SPVL_HOLDS_LOOSE_MATRIX))
+    spvl_id whole = a->location->storage->layout_type;
+    if (!a->location->is_reinterpreted || !spvl_holds(a->m, whole, SPVL_HOLDS_LOOSE_MATRIX))
         return false;
     spvl_path trial = {.type = whole, .rest = *offset};
     spvl_fit fit = spvl_follow_path(&(spvl_builder){.m = a->m}, &trial, type);
@@ -203,7 +203,7 @@ static bool may_meet_loose_matrix(const access *a, const spvl_offset *offset, sp
 /* A shader's buffer keeps its declared type, and gains a view only for bytes that the type cannot reach by itself. */
 static bool needs_view(const access *a, const spvl_offset *offset, spvl_id type, bool writes)
 {
-    const spvl_storage *storage = a->place->storage;
+    const spvl_storage *storage = a->location->storage;
     if (storage->form == SPVL_FORM_VIEWS || !spvl_is_storage_buffer(a->m, storage->declared))
         return storage->form == SPVL_FORM_VIEWS;
     spvl_path trial = {.type = storage->layout_type, .rest = *offset};
@@ -215,38 +215,38 @@ static bool needs_view(const access *a, const spvl_offset *offset, spvl_id type,
     return fit == SPVL_FIT_NOWHERE || (writes && (fit == SPVL_FIT_INSIDE || is_narrow));
 }
 
-void spvl_lower_access(spvl_lowering *l, spvl_inst *inst, const spvl_place *place)
+void spvl_lower_access(spvl_memory_lowering *l, spvl_inst *inst, const spvl_location *location)
 {
     spvl_module *m = l->m;
     spvl_builder b = spvl_before(m, inst);
-    access a = {l, m, inst, place, spvl_memory_access_of(m, inst, 0)};
+    access a = {l, m, inst, location, spvl_memory_access_of(m, inst, 0)};
     a.operands.alignment = 0;
     spvl_id type = spvl_accessed_type(m, inst, 0), value = inst->op == SpvOpStore ? spvl_arg(m, inst, 1) : 0;
     spvl_path path;
-    path.rest = spvl_aligned_offset(&b, inst, 0, place);
-    path.type = needs_view(&a, &path.rest, type, value != 0) ? 0 : place->storage->layout_type;
+    path.rest = spvl_aligned_offset(&b, inst, 0, location);
+    path.type = needs_view(&a, &path.rest, type, value != 0) ? 0 : location->storage->layout_type;
     path.length = 0;
     path.needed_division = path.met_matrix = false;
     if (may_meet_loose_matrix(&a, &path.rest, type)) {
-        if (place->is_in_matrix || !spvl_is_storage_buffer(m, place->storage->declared))
+        if (location->is_in_matrix || !spvl_is_storage_buffer(m, location->storage->declared))
             spvl_error(m, "unsupported", inst, "a cast or stepped pointer may reach a row-major or padded matrix in %s",
-                       spvl_describe(m, place->storage->declared));
+                       spvl_describe(m, location->storage->declared));
         else
             path.type = 0;
     }
     spvl_replace(m, inst, transfer(&a, &b, &path, type, value));
 }
 
-spvl_id spvl_exact_pointer(spvl_lowering *l, spvl_builder *b, const spvl_place *place, const spvl_offset *offset,
-                           spvl_id type, bool may_differ)
+spvl_id spvl_exact_pointer(spvl_memory_lowering *l, spvl_builder *b, const spvl_location *location,
+                           const spvl_offset *offset, spvl_id type, bool may_differ)
 {
     spvl_module *m = l->m;
-    access a = {.l = l, .m = m, .place = place};
-    spvl_path path = {.type = place->storage->layout_type, .rest = *offset};
-    if (place->storage->form != SPVL_FORM_VIEWS && spvl_follow_path(b, &path, type) == SPVL_FIT_EXACT &&
+    access a = {.l = l, .m = m, .location = location};
+    spvl_path path = {.type = location->storage->layout_type, .rest = *offset};
+    if (location->storage->form != SPVL_FORM_VIEWS && spvl_follow_path(b, &path, type) == SPVL_FIT_EXACT &&
         (path.type == type || (may_differ && spvl_op_of(m, path.type) == SpvOpTypeInt)))
         return pointer_along(&a, b, &path, 0);
-    if (spvl_is_storage_buffer(m, place->storage->declared) && has_view(m, offset, type))
+    if (spvl_is_storage_buffer(m, location->storage->declared) && has_view(m, offset, type))
         return pointer_into_view(&a, b, offset, type);
     return 0;
 }

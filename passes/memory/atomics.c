@@ -16,17 +16,17 @@ static bool only_moves_bits(SpvOp op)
     return op == SpvOpAtomicLoad || op == SpvOpAtomicStore || op == SpvOpAtomicExchange;
 }
 
-void spvl_lower_atomic(spvl_lowering *l, spvl_inst *atomic, const spvl_place *place)
+void spvl_lower_atomic(spvl_memory_lowering *l, spvl_inst *atomic, const spvl_location *location)
 {
     spvl_module *m = l->m;
     spvl_builder b = spvl_before(m, atomic);
     spvl_id type = spvl_accessed_type(m, atomic, 0);
-    spvl_offset offset = spvl_aligned_offset(&b, atomic, 0, place);
+    spvl_offset offset = spvl_aligned_offset(&b, atomic, 0, location);
     spvl_id pointer =
-        spvl_exact_pointer(l, &b, place, &offset, type, spvl_is_int(m, type) || only_moves_bits((SpvOp)atomic->op));
+        spvl_exact_pointer(l, &b, location, &offset, type, spvl_is_int(m, type) || only_moves_bits((SpvOp)atomic->op));
     if (!pointer) {
         spvl_error(m, "unsupported", atomic, "%s does not fall on a whole number of its type in %s",
-                   spvl_op_name(m, (SpvOp)atomic->op), spvl_describe(m, place->storage->declared));
+                   spvl_op_name(m, (SpvOp)atomic->op), spvl_describe(m, location->storage->declared));
         return;
     }
     spvl_id stored = spvl_pointee(m, spvl_type_of(m, pointer));

@@ -38,7 +38,7 @@ typedef struct spvl_storage {
 } spvl_storage;
 
 /* Where a pointer points. */
-typedef struct spvl_place {
+typedef struct spvl_location {
     spvl_id root;          /* A variable, or a select among them. */
     spvl_storage *storage; /* Of that variable, or of any one of those. */
     spvl_id descriptor;    /* The index into an array of buffers, or 0. */
@@ -46,18 +46,18 @@ typedef struct spvl_place {
     bool is_plain; /* Whether it was reached by legal access chains alone. */
     bool is_reinterpreted, is_in_matrix;
     spvl_offset offset;
-} spvl_place;
+} spvl_location;
 
-typedef struct spvl_lowering {
+typedef struct spvl_memory_lowering {
     spvl_module *m;
-    SPVL_VEC(spvl_place *) places; /* A table by id. */
+    SPVL_VEC(spvl_location *) locations; /* A table by id. */
     SPVL_VEC(spvl_storage *) storages;
     spvl_ids plain_types, view_blocks[2]; /* Tables by type. */
-} spvl_lowering;
+} spvl_memory_lowering;
 
-static inline spvl_place *spvl_place_of(const spvl_lowering *l, spvl_id pointer)
+static inline spvl_location *spvl_location_of(const spvl_memory_lowering *l, spvl_id pointer)
 {
-    return SPVL_GET(l->places, spvl_resolve(l->m, pointer));
+    return SPVL_GET(l->locations, spvl_resolve(l->m, pointer));
 }
 
 static inline bool spvl_is_plain_access(const spvl_inst *inst)
@@ -69,9 +69,11 @@ static inline bool spvl_is_plain_access(const spvl_inst *inst)
 
 spvl_usage *spvl_usage_of(const spvl_storage *storage);
 void spvl_merge_usage(const spvl_storage *a, const spvl_storage *b);
-/* The place's offset, with what the access promises of its alignment. */
-spvl_offset spvl_aligned_offset(spvl_builder *b, const spvl_inst *access, uint32_t operand, const spvl_place *place);
-void spvl_note_access(spvl_lowering *l, const spvl_inst *access, uint32_t operand, const spvl_place *place);
+/* The location's offset, with what the access promises of its alignment. */
+spvl_offset spvl_aligned_offset(spvl_builder *b, const spvl_inst *access, uint32_t operand,
+                                const spvl_location *location);
+void spvl_note_access(spvl_memory_lowering *l, const spvl_inst *access, uint32_t operand,
+                      const spvl_location *location);
 
 /* ---- storage.c ---- */
 
@@ -79,23 +81,23 @@ void spvl_note_access(spvl_lowering *l, const spvl_inst *access, uint32_t operan
 spvl_id spvl_declared_type(const spvl_module *m, const spvl_storage *storage);
 bool spvl_is_storage_buffer(const spvl_module *m, const spvl_inst *variable);
 bool spvl_is_shared(const spvl_module *m, const spvl_storage *storage);
-void spvl_choose_storage(spvl_lowering *l, spvl_storage *storage);
+void spvl_choose_storage(spvl_memory_lowering *l, spvl_storage *storage);
 /* `type` without offsets and strides. */
-spvl_id spvl_plain_type(spvl_lowering *l, spvl_id type);
+spvl_id spvl_plain_type(spvl_memory_lowering *l, spvl_id type);
 /* The pointer that chains start from: to the view of `element`, or for 0 to the variable itself. */
-spvl_id spvl_build_root(spvl_lowering *l, spvl_builder *b, const spvl_place *place, spvl_id element);
+spvl_id spvl_build_root(spvl_memory_lowering *l, spvl_builder *b, const spvl_location *location, spvl_id element);
 /* After the accesses were rewritten: removes what was replaced, and says which buffers may alias. */
-void spvl_finish_storage(spvl_lowering *l);
+void spvl_finish_storage(spvl_memory_lowering *l);
 
 /* ---- access.c ---- */
 
-void spvl_lower_access(spvl_lowering *l, spvl_inst *inst, const spvl_place *place);
-/* A pointer to exactly `type` at the place, or to something of its size if `may_differ`. 0 if there is none. */
-spvl_id spvl_exact_pointer(spvl_lowering *l, spvl_builder *b, const spvl_place *place, const spvl_offset *offset,
-                           spvl_id type, bool may_differ);
+void spvl_lower_access(spvl_memory_lowering *l, spvl_inst *inst, const spvl_location *location);
+/* A pointer to exactly `type` at the location, or to something of its size if `may_differ`. 0 if there is none. */
+spvl_id spvl_exact_pointer(spvl_memory_lowering *l, spvl_builder *b, const spvl_location *location,
+                           const spvl_offset *offset, spvl_id type, bool may_differ);
 
 /* ---- atomics.c ---- */
 
-void spvl_lower_atomic(spvl_lowering *l, spvl_inst *atomic, const spvl_place *place);
+void spvl_lower_atomic(spvl_memory_lowering *l, spvl_inst *atomic, const spvl_location *location);
 /* Turns an atomic on an invocation's own memory into a load, arithmetic and a store. */
 void spvl_expand_private_atomic(spvl_module *m, spvl_inst *atomic);

@@ -10,8 +10,6 @@
 #include "core/report/report.h"
 #include "core/support/numbers.h"
 
-enum { WORD_SIZE = 4 };
-
 spvl_id spvl_declared_type(const spvl_module *m, const spvl_storage *storage)
 {
     spvl_id type = spvl_pointee(m, storage->declared->type);
@@ -31,7 +29,7 @@ bool spvl_is_shared(const spvl_module *m, const spvl_storage *storage)
     return storage->declared->args[0] == SpvStorageClassWorkgroup || spvl_is_storage_buffer(m, storage->declared);
 }
 
-spvl_id spvl_plain_type(spvl_lowering *l, spvl_id type)
+spvl_id spvl_plain_type(spvl_memory_lowering *l, spvl_id type)
 {
     spvl_module *m = l->m;
     spvl_id plain = spvl_holds(m, type, SPVL_HOLDS_EXPLICIT_LAYOUT) ? SPVL_GET(l->plain_types, type) : type;
@@ -55,8 +53,8 @@ static spvl_id flat_element(spvl_module *m, const spvl_usage *usage)
         return usage->common_scalar ? usage->common_scalar : spvl_uint_type(m, 8 * usage->atomic_size);
     if (usage->common_type || usage->common_scalar)
         return usage->common_type ? usage->common_type : usage->common_scalar;
-    bool is_all_narrow = usage->widest_scalar < WORD_SIZE && usage->narrowest_store;
-    return spvl_uint_type(m, 8 * (is_all_narrow ? usage->narrowest_store : WORD_SIZE));
+    bool is_all_narrow = usage->widest_scalar < SPVL_WORD_SIZE && usage->narrowest_store;
+    return spvl_uint_type(m, 8 * (is_all_narrow ? usage->narrowest_store : SPVL_WORD_SIZE));
 }
 
 static spvl_id flat_type(spvl_module *m, const spvl_storage *storage, int64_t size)
@@ -88,7 +86,7 @@ static spvl_id flat_initializer(spvl_module *m, const spvl_inst *variable, spvl_
     return bytes ? spvl_read_constant(m, type, bytes) : variable->count > 1 ? spvl_null(m, type) : 0;
 }
 
-static spvl_id plain_constant(spvl_lowering *l, spvl_id constant)
+static spvl_id plain_constant(spvl_memory_lowering *l, spvl_id constant)
 {
     spvl_module *m = l->m;
     const spvl_inst *def = spvl_def(m, constant);
@@ -141,13 +139,13 @@ static void flatten(spvl_module *m, spvl_storage *storage)
 
 static void move_to_module_buffer(spvl_module *m, const spvl_inst *variable)
 {
-    int64_t size = (int64_t)spvl_round_up((uint64_t)spvl_size_of(m, spvl_pointee(m, variable->type)), WORD_SIZE);
+    int64_t size = (int64_t)spvl_round_up((uint64_t)spvl_size_of(m, spvl_pointee(m, variable->type)), SPVL_WORD_SIZE);
     spvl_add_module_buffer(m, variable->id, "program_scope_variables", (uint32_t)size,
                            initial_bytes(m, variable, size));
     SPVL_RECORD(m, variable, "module-buffer", "put the program-scope variables in a buffer that the host supplies");
 }
 
-void spvl_choose_storage(spvl_lowering *l, spvl_storage *storage)
+void spvl_choose_storage(spvl_memory_lowering *l, spvl_storage *storage)
 {
     spvl_module *m = l->m;
     spvl_inst *variable = storage->variable = storage->declared;
@@ -171,7 +169,7 @@ void spvl_choose_storage(spvl_lowering *l, spvl_storage *storage)
         argument->element_size = (uint32_t)spvl_layout_of(m, storage->layout_type)->stride;
 }
 
-static spvl_id view_block(spvl_lowering *l, spvl_id element, bool is_buffer_block)
+static spvl_id view_block(spvl_memory_lowering *l, spvl_id element, bool is_buffer_block)
 {
     spvl_module *m = l->m;
     spvl_id block = SPVL_GET(l->view_blocks[is_buffer_block], element);
@@ -192,7 +190,7 @@ static bool has_member_decoration(const spvl_module *m, spvl_id type, SpvDecorat
     return false;
 }
 
-static spvl_inst *view_of(spvl_lowering *l, spvl_storage *storage, spvl_id element)
+static spvl_inst *view_of(spvl_memory_lowering *l, spvl_storage *storage, spvl_id element)
 {
     spvl_module *m = l->m;
     SPVL_EACH (i, storage->views)
@@ -215,24 +213,24 @@ static spvl_inst *view_of(spvl_lowering *l, spvl_storage *storage, spvl_id eleme
 }
 
 /* The selects are resolve-pointer-phis' own, and nest only a few deep. */
-static spvl_id build_choice(spvl_lowering *l, spvl_builder *b, spvl_id root, spvl_id element)
+static spvl_id build_choice(spvl_memory_lowering *l, spvl_builder *b, spvl_id root, spvl_id element)
 {
     const spvl_inst *def = spvl_def(l->m, root);
     if (def->op == SpvOpSelect)
         return SPVL_SELECT(b, spvl_arg(l->m, def, 0), build_choice(l, b, def->args[1], element),
                            build_choice(l, b, def->args[2], element));
-    spvl_storage *storage = spvl_place_of(l, root)->storage;
+    spvl_storage *storage = spvl_location_of(l, root)->storage;
     return element ? view_of(l, storage, element)->id : storage->variable->id;
 }
 
-spvl_id spvl_build_root(spvl_lowering *l, spvl_builder *b, const spvl_place *place, spvl_id element)
+spvl_id spvl_build_root(spvl_memory_lowering *l, spvl_builder *b, const spvl_location *location, spvl_id element)
 {
     spvl_module *m = l->m;
-    spvl_id root = build_choice(l, b, place->root, element), type = spvl_type_of(m, root);
-    if (!place->descriptor)
+    spvl_id root = build_choice(l, b, location->root, element), type = spvl_type_of(m, root);
+    if (!location->descriptor)
         return root;
     spvl_id buffer = spvl_pointer_type(m, spvl_storage_class(m, type), spvl_member_type(m, spvl_pointee(m, type), 0));
-    return SPVL_BUILD(b, SpvOpAccessChain, buffer, root, place->descriptor);
+    return SPVL_BUILD(b, SpvOpAccessChain, buffer, root, location->descriptor);
 }
 
 static void mark_aliased(spvl_module *m, const spvl_inst *variable)
@@ -263,7 +261,7 @@ static void declare_aliasing(spvl_module *m, const spvl_storage *storage, bool i
         mark_aliased(m, storage->declared);
 }
 
-void spvl_finish_storage(spvl_lowering *l)
+void spvl_finish_storage(spvl_memory_lowering *l)
 {
     bool is_any_argument_written = false;
     SPVL_EACH (i, l->storages)

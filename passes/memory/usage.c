@@ -4,11 +4,9 @@
 #include "core/build/parts.h"
 #include "core/ir/layout.h"
 #include "core/ir/notes.h"
+#include "core/pointers/objects.h"
 #include "core/report/report.h"
 #include "core/support/numbers.h"
-
-/* Further out than this, a constant access is the program's fault, and no sign of the variable's true size. */
-enum { LARGEST_GUESSED_EXTENT = 1 << 16, WORD_SIZE = 4 };
 
 typedef struct survey {
     spvl_module *m;
@@ -37,16 +35,17 @@ static uint32_t natural_alignment(spvl_module *m, spvl_id type)
     return spvl_is_aggregate(m, type) && !spvl_is_kernel(m) ? 1 : alignment;
 }
 
-spvl_offset spvl_aligned_offset(spvl_builder *b, const spvl_inst *access, uint32_t operand, const spvl_place *place)
+spvl_offset spvl_aligned_offset(spvl_builder *b, const spvl_inst *access, uint32_t operand,
+                                const spvl_location *location)
 {
     spvl_module *m = b->m;
-    spvl_offset offset = place->offset;
+    spvl_offset offset = location->offset;
     spvl_id type = spvl_accessed_type(m, access, operand);
     uint32_t promised = (uint32_t)spvl_lowest_bit(spvl_memory_access_of(m, access, 0).alignment);
     /* More alignment than the type has is of no use, and would hide the offset's own steps. */
     promised = promised ? SPVL_MIN(promised, spvl_layout_of(m, type)->alignment) : natural_alignment(m, type);
     int64_t needed = spvl_offset_step(&offset) % natural_alignment(m, type) == 0 ? 1 : promised;
-    if (offset.count && !spvl_holds(m, spvl_declared_type(m, place->storage), SPVL_HOLDS_MATRIX))
+    if (offset.count && !spvl_holds(m, spvl_declared_type(m, location->storage), SPVL_HOLDS_MATRIX))
         spvl_offset_assume(b, &offset, 0, needed);
     return offset;
 }
@@ -65,12 +64,12 @@ static void note_leaf(const survey *s, spvl_id type, int64_t alignment)
     note_common(&usage->common_type, is_first, type,
                 is_numeric && (lanes == 2 || lanes == 4) && alignment >= (int64_t)size * lanes);
     note_common(&usage->common_scalar, is_first, scalar, is_numeric && alignment >= size);
-    usage->has_narrow_scalar |= size < WORD_SIZE;
+    usage->has_narrow_scalar |= size < SPVL_WORD_SIZE;
     usage->widest_scalar = SPVL_MAX(usage->widest_scalar, size);
     if (s->writes) {
         uint32_t piece = (uint32_t)SPVL_MIN(size, alignment);
         usage->narrowest_store = usage->narrowest_store ? SPVL_MIN(usage->narrowest_store, piece) : piece;
-        usage->has_narrow_store |= piece < WORD_SIZE;
+        usage->has_narrow_store |= piece < SPVL_WORD_SIZE;
     }
 }
 
@@ -110,12 +109,12 @@ static bool fits(const survey *s, spvl_path *path, spvl_id type)
     return true;
 }
 
-static void check_declared_size(spvl_module *m, const spvl_inst *access, const spvl_place *place, int64_t extent)
+static void check_declared_size(spvl_module *m, const spvl_inst *access, const spvl_location *location, int64_t extent)
 {
-    const spvl_inst *variable = place->storage->declared;
-    int64_t size = spvl_size_of(m, spvl_declared_type(m, place->storage));
+    const spvl_inst *variable = location->storage->declared;
+    int64_t size = spvl_size_of(m, spvl_declared_type(m, location->storage));
     int64_t shown = spvl_decoration_value(m, variable->id, SpvDecorationMaxByteOffset, 0);
-    spvl_usage *usage = spvl_usage_of(place->storage);
+    spvl_usage *usage = spvl_usage_of(location->storage);
     usage->extent = SPVL_MAX(usage->extent, shown);
     if (extent <= SPVL_MAX(size, shown) || !spvl_is_kernel(m))
         return;
@@ -126,26 +125,26 @@ static void check_declared_size(spvl_module *m, const spvl_inst *access, const s
                   "the frontend has most likely declared it too small, as clang 22 does at -O1 and above");
 }
 
-void spvl_note_access(spvl_lowering *l, const spvl_inst *access, uint32_t operand, const spvl_place *place)
+void spvl_note_access(spvl_memory_lowering *l, const spvl_inst *access, uint32_t operand, const spvl_location *location)
 {
     spvl_module *m = l->m;
     bool is_atomic = spvl_op_is_atomic((SpvOp)access->op);
-    survey s = {m, spvl_usage_of(place->storage), access->op != SpvOpLoad && access->op != SpvOpAtomicLoad,
-                spvl_is_shared(m, place->storage)};
+    survey s = {m, spvl_usage_of(location->storage), access->op != SpvOpLoad && access->op != SpvOpAtomicLoad,
+                spvl_is_shared(m, location->storage)};
     s.usage->is_written |= s.writes;
-    if (spvl_is_kernel(m) && spvl_is_storage_buffer(m, place->storage->declared))
+    if (spvl_is_kernel(m) && spvl_is_storage_buffer(m, location->storage->declared))
         return;
     spvl_id type = spvl_accessed_type(m, access, operand);
     int64_t extent = spvl_extent_of(m, type);
-    spvl_path path = {.type = spvl_declared_type(m, place->storage),
-                      .rest = spvl_aligned_offset(&(spvl_builder){.m = m}, access, operand, place)};
+    spvl_path path = {.type = spvl_declared_type(m, location->storage),
+                      .rest = spvl_aligned_offset(&(spvl_builder){.m = m}, access, operand, location)};
     note_leaves(&s, type, spvl_offset_alignment(&path.rest, 1 << 8));
     if (path.rest.count)
-        check_declared_size(m, access, place, extent);
-    else if (spvl_is_kernel(m) && path.rest.constant < LARGEST_GUESSED_EXTENT)
+        check_declared_size(m, access, location, extent);
+    else if (spvl_is_kernel(m) && path.rest.constant < SPVL_LARGEST_GUESSED_EXTENT)
         s.usage->extent = SPVL_MAX(s.usage->extent, path.rest.constant + extent);
     if (is_atomic)
         s.usage->atomic_size = SPVL_MAX(s.usage->atomic_size, (uint32_t)extent);
-    if (!s.usage->has_misfit && !place->is_plain)
+    if (!s.usage->has_misfit && !location->is_plain)
         s.usage->has_misfit = !fits(&s, &path, type) || (is_atomic && spvl_op_of(m, path.type) != spvl_op_of(m, type));
 }

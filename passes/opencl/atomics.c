@@ -49,16 +49,6 @@ static void replace_flag_operation(spvl_builder *b, spvl_inst *atomic)
     spvl_replace(m, atomic, sets ? IS_K(INotEqual, old, 0) : 0);
 }
 
-/* The pointer is followed by a scope, one or two semantics, and the values. */
-static bool has_fit_operands(spvl_module *m, const spvl_inst *atomic, spvl_id type)
-{
-    uint32_t first_value = atomic->op == SpvOpAtomicCompareExchange ? 4 : 3;
-    for (uint32_t i = 1; i < atomic->count; i++)
-        if (i < first_value ? !spvl_is_int(m, spvl_arg_type(m, atomic, i)) : spvl_arg_type(m, atomic, i) != type)
-            return false;
-    return true;
-}
-
 void spvl_simplify_atomic(spvl_module *m, spvl_inst *atomic)
 {
     spvl_builder b = spvl_before(m, atomic);
@@ -69,9 +59,7 @@ void spvl_simplify_atomic(spvl_module *m, spvl_inst *atomic)
     if (atomic->op == SpvOpAtomicCompareExchangeWeak)
         atomic->op = SpvOpAtomicCompareExchange;
     spvl_id type = spvl_accessed_type(m, atomic, 0);
-    if (!has_fit_operands(m, atomic, type))
-        spvl_error(m, "malformed", atomic, "%s has operands of unfit types", spvl_op_name(m, (SpvOp)atomic->op));
-    else if (spvl_width(m, type) < 32 || spvl_lanes(m, type) > 1)
+    if (spvl_width(m, type) < 32 || spvl_lanes(m, type) > 1)
         spvl_error(m, "unsupported", atomic, "Vulkan has atomics only on numbers of 32 and 64 bits");
     else if (spvl_is_float(m, type))
         move_as_bits(&b, atomic, spvl_uint_type(m, spvl_width(m, type)));

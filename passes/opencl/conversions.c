@@ -138,10 +138,6 @@ spvl_id spvl_conversion_rule(const spvl_operation *o)
     spvl_id from = spvl_type_of(m, o->x);
     bool from_float = o->op <= SpvOpConvertFToS || o->op == SpvOpFConvert;
     bool to_real = o->op == SpvOpConvertSToF || o->op == SpvOpConvertUToF || o->op == SpvOpFConvert;
-    if (!spvl_is_numeric(m, from) || !spvl_is_numeric(m, o->type) || spvl_is_float(m, from) != from_float ||
-        spvl_is_float(m, o->type) != to_real || spvl_lanes(m, from) != spvl_lanes(m, o->type))
-        return spvl_refuse_operation(o, "malformed", "a conversion's operand or result is of the wrong kind");
-
     uint32_t mode = spvl_decoration_value(m, o->inst->id, SpvDecorationFPRoundingMode, SPVL_NONE);
     bool saturates =
         o->op >= SpvOpSatConvertSToU || spvl_find_decoration(m, o->inst->id, SpvDecorationSaturatedConversion);

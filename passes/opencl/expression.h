@@ -78,5 +78,3 @@ spvl_id spvl_join_lanes(spvl_builder *b, const spvl_operand *lanes, uint32_t cou
  */
 spvl_inst *spvl_begin_repeat(spvl_builder *b, spvl_id initial);
 void spvl_end_repeat(spvl_builder *b, spvl_inst *phi, spvl_id next, spvl_id is_done);
-
-enum { SPVL_MOST_LANES = 16 };

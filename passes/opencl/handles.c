@@ -125,8 +125,7 @@ spvl_ids spvl_possible_handles(spvl_handles *handles, spvl_id value)
 static spvl_id add_variable(spvl_module *m, spvl_id type, uint32_t set, uint32_t binding)
 {
     spvl_id variable = spvl_add_global_variable(m, SpvStorageClassUniformConstant, type, 0)->id;
-    spvl_decorate_with(m, variable, SpvDecorationDescriptorSet, set);
-    spvl_decorate_with(m, variable, SpvDecorationBinding, binding);
+    spvl_set_binding(m, variable, set, binding);
     return variable;
 }
 

@@ -163,11 +163,7 @@ spvl_id spvl_integer_rule(const spvl_operation *o)
 spvl_id spvl_extended_arithmetic_rule(const spvl_operation *o)
 {
     spvl_builder *b = o->b;
-    spvl_id x = o->x, y = o->y, type = TYPE_OF(x);
-    if (!spvl_is_int(b->m, type) || TYPE_OF(y) != type || spvl_op_of(b->m, o->type) != SpvOpTypeStruct ||
-        spvl_member_count(b->m, o->type) != 2 || spvl_member_type(b->m, o->type, 0) != type ||
-        spvl_member_type(b->m, o->type, 1) != type)
-        return spvl_refuse_operation(o, "malformed", "extended arithmetic must give a pair of its operands' type");
+    spvl_id x = o->x, y = o->y;
     spvl_id low = o->op == SpvOpIAddCarry ? ADD(x, y) : o->op == SpvOpISubBorrow ? SUB(x, y) : MUL(x, y);
     spvl_id high = o->op == SpvOpIAddCarry    ? carry_of(b, low, x)
                    : o->op == SpvOpISubBorrow ? carry_of(b, x, y)

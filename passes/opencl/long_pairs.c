@@ -308,19 +308,14 @@ static void split(spvl_module *m, spvl_inst *inst)
     spvl_replace(m, inst, spvl_join_lanes(&b, lanes, spvl_lanes(m, inst->type)));
 }
 
-static bool is_long(const spvl_module *m, spvl_id type)
-{
-    return spvl_is_int(m, type) && spvl_width(m, type) == 64;
-}
-
 static void change_types(spvl_module *m)
 {
     spvl_id word = spvl_uint_type(m, 32), words = spvl_vector_type(m, word, 2);
     SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS]) {
-        if (global->op == SpvOpConstant && is_long(m, global->type))
+        if (global->op == SpvOpConstant && spvl_is_int_of_width(m, global->type, 64))
             spvl_morph(m, global, SpvOpConstantComposite,
                        SPVL_OPERANDS(spvl_u32(m, global->args[0]), spvl_u32(m, global->args[1])));
-        else if (global->op == SpvOpTypeVector && is_long(m, global->id))
+        else if (global->op == SpvOpTypeVector && spvl_is_int_of_width(m, global->id, 64))
             spvl_morph(m, global, SpvOpTypeArray, SPVL_OPERANDS(words, spvl_u32(m, global->args[1])));
     }
     SPVL_EACH_IN_LIST (type, &m->sections[SPVL_GLOBALS])

@@ -11,32 +11,8 @@
 #include "passes/opencl/opencl.h"
 #include "passes/opencl/widen.h"
 
-static spvl_id drop(const spvl_operation *o)
+static spvl_id fence_of_pointer(const spvl_operation *o)
 {
-    (void)o;
-    return 0;
-}
-
-static spvl_id first_operand(const spvl_operation *o)
-{
-    return o->x;
-}
-
-static spvl_id refuse_types(const spvl_operation *o)
-{
-    spvl_module *m = o->b->m;
-    const char *name = spvl_op_name(m, (SpvOp)o->op);
-    return spvl_refuse_operation(o, "malformed", spvl_format(&m->pass_arena, "%s has operands of unfit types", name));
-}
-
-static spvl_id query_pointer(const spvl_operation *o)
-{
-    spvl_module *m = o->b->m;
-    spvl_id type = spvl_type_of(m, o->x);
-    if (!spvl_is_pointer(m, type) || o->type != spvl_uint_type(m, 32))
-        return refuse_types(o);
-    if (o->op == SpvOpSizeOf)
-        return spvl_u32(m, (uint32_t)spvl_size_of(m, spvl_pointee(m, type)));
     return spvl_fence_of_pointer(o->b, o->x);
 }
 
@@ -44,8 +20,7 @@ static spvl_id query_pointer(const spvl_operation *o)
 static spvl_id float_division(const spvl_operation *o)
 {
     spvl_builder *b = o->b;
-    if (!spvl_is_float(b->m, o->type) || TYPE_OF(o->x) != o->type || TYPE_OF(o->y) != o->type)
-        return refuse_types(o);
+
     if (o->is_relaxed)
         return o->inst->id;
     if (o->op == SpvOpFDiv)
@@ -108,15 +83,10 @@ static spvl_rule rule_for(const spvl_module *m, const spvl_inst *inst)
     case SpvOpGroupAsyncCopy:
     case SpvOpGroupWaitEvents:
         return spvl_async_copy_rule;
-    case SpvOpSizeOf:
     case SpvOpGenericPtrMemSemantics:
-        return query_pointer;
+        return fence_of_pointer;
     case SpvOpImageQueryFormat:
         return channel_data_type;
-    case SpvOpAssumeTrueKHR:
-        return drop;
-    case SpvOpExpectKHR:
-        return first_operand;
     default:
         if (inst->op >= SpvOpConvertFToU && inst->op <= SpvOpFConvert)
             return spvl_conversion_rule;

@@ -20,17 +20,12 @@ typedef struct survey {
     bool is_used, must_stay;
 } survey;
 
-static bool is_integer_of(const spvl_module *m, spvl_id type, uint32_t width)
-{
-    return spvl_is_int(m, type) && spvl_width(m, type) == width;
-}
-
 bool spvl_involves_integers_of(const spvl_module *m, const spvl_inst *inst, uint32_t width)
 {
     SPVL_EACH_ID_OPERAND (i, inst)
-        if (is_integer_of(m, spvl_arg_type(m, inst, i), width))
+        if (spvl_is_int_of_width(m, spvl_arg_type(m, inst, i), width))
             return true;
-    return is_integer_of(m, inst->type, width);
+    return spvl_is_int_of_width(m, inst->type, width);
 }
 
 bool spvl_only_carries(const spvl_inst *inst)

@@ -23,9 +23,7 @@ static spvl_id buffer_of(spvl_lowering *lowering)
     spvl_module *m = lowering->m;
     if (lowering->printf_buffer)
         return lowering->printf_buffer;
-    spvl_id words = spvl_add_global(m, SpvOpTypeRuntimeArray, 0, SPVL_OPERANDS(spvl_uint_type(m, 32)))->id;
-    spvl_id block = spvl_add_block_of(m, words, 4, SpvDecorationBlock);
-    lowering->printf_buffer = spvl_add_global_variable(m, SpvStorageClassStorageBuffer, block, 0)->id;
+    lowering->printf_buffer = spvl_add_word_buffer(m);
     spvl_add_module_buffer(m, lowering->printf_buffer, "printf", SPVL_PRINTF_BUFFER_BYTES, NULL);
     return lowering->printf_buffer;
 }

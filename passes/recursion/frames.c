@@ -13,8 +13,6 @@
 #include "core/support/limits.h"
 #include "core/support/numbers.h"
 
-enum { WORD_SIZE = 4 };
-
 static void measure_copy(spvl_module *m, const spvl_points_to *analysis, const spvl_inst *copy)
 {
     uint64_t size = 0;
@@ -53,7 +51,8 @@ static void pad_variable(spvl_module *m, spvl_inst *variable, int64_t extent)
     uint64_t size = spvl_round_up(SPVL_MAX(declared, (uint64_t)extent), spvl_variable_alignment(m, variable));
     if (size == declared || size > SPVL_MAX_OBJECT_BYTES || spvl_holds(m, type, SPVL_HOLDS_OPAQUE))
         return;
-    spvl_id words = spvl_array_type(m, spvl_uint_type(m, 32), (uint32_t)(spvl_round_up(size, WORD_SIZE) / WORD_SIZE));
+    spvl_id words =
+        spvl_array_type(m, spvl_uint_type(m, 32), (uint32_t)(spvl_round_up(size, SPVL_WORD_SIZE) / SPVL_WORD_SIZE));
     spvl_builder b = spvl_after(m, variable);
     spvl_id padded = spvl_add_variable_like(m, variable, SpvStorageClassFunction, words, 0)->id;
     spvl_replace(m, variable, spvl_cast_pointer(&b, padded, variable->type));
@@ -149,8 +148,7 @@ static void restore_operands(saver *s, spvl_inst *inst)
         spvl_inst *def = spvl_arg_def(s->m, inst, i);
         if (!def->block || def->op == SpvOpLabel)
             continue;
-        spvl_builder use =
-            spvl_before(s->m, inst->op == SpvOpPhi ? spvl_terminator(spvl_target_block(s->m, inst, i + 1)) : inst);
+        spvl_builder use = spvl_before(s->m, spvl_point_of_use(s->m, inst, i));
         if (!spvl_dominates(&s->cfg, def->block, use.before->block))
             inst->args[i] = restore(s, &use, def);
     }

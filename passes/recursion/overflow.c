@@ -11,8 +11,6 @@
 #include "core/ir/notes.h"
 #include "core/report/report.h"
 
-enum { FLAG_SIZE = 4 };
-
 /* The lowest descriptor set that no variable is in. */
 static uint32_t free_set(spvl_module *m)
 {
@@ -30,13 +28,11 @@ static uint32_t free_set(spvl_module *m)
 
 spvl_overflow spvl_declare_overflow(spvl_module *m)
 {
-    spvl_id word = spvl_uint_type(m, 32), words = spvl_add_global(m, SpvOpTypeRuntimeArray, 0, SPVL_OPERANDS(word))->id;
-    spvl_id block = spvl_add_block_of(m, words, FLAG_SIZE, SpvDecorationBlock);
-
-    spvl_overflow overflow = {.buffer = spvl_add_global_variable(m, SpvStorageClassStorageBuffer, block, 0)->id};
+    spvl_id word = spvl_uint_type(m, 32);
+    spvl_overflow overflow = {.buffer = spvl_add_word_buffer(m)};
     overflow.has_happened = spvl_add_global_variable(m, SpvStorageClassPrivate, word, spvl_u32(m, 0))->id;
     spvl_set_name(m, overflow.buffer, "stack_overflow");
-    spvl_add_module_buffer(m, overflow.buffer, "stack_overflow", FLAG_SIZE, NULL);
+    spvl_add_module_buffer(m, overflow.buffer, "stack_overflow", SPVL_WORD_SIZE, NULL);
     if (!spvl_is_kernel(m)) {
         spvl_undecorate(m, overflow.buffer, SpvDecorationDescriptorSet);
         SPVL_LAST(m->report->buffers).set = free_set(m);

@@ -31,8 +31,7 @@ static spvl_id rebuild_in(spvl_resolver *r, spvl_builder *b, const spvl_split *p
 /* For a use that needs the pointer itself, such as a call. */
 static void rebuild_operand(spvl_resolver *r, spvl_inst *inst, uint32_t operand, const spvl_split *pointer)
 {
-    spvl_builder b =
-        spvl_before(r->m, inst->op == SpvOpPhi ? spvl_terminator(spvl_target_block(r->m, inst, operand + 1)) : inst);
+    spvl_builder b = spvl_before(r->m, spvl_point_of_use(r->m, inst, operand));
     spvl_id rebuilt = spvl_undef(r->m, pointer->type);
     SPVL_EACH_REFERENT (referent, pointer->set)
         rebuilt = SPVL_SELECT(&b, spvl_has_tag_of(r, &b, pointer->tag, referent->object),

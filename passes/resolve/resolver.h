@@ -70,8 +70,8 @@ spvl_id spvl_carrier_type(spvl_resolver *r, const spvl_referents *set);
 spvl_id spvl_pack(spvl_resolver *r, spvl_builder *b, const spvl_split *pointer, const spvl_referents *set);
 /* Gives `inst` its carrier type, and records the split that it carries. */
 void spvl_unpack(spvl_resolver *r, spvl_inst *inst);
-/* Packs an operand before `position`, for the phi, select, parameter or function that receives it. */
-void spvl_pack_operand(spvl_resolver *r, spvl_inst *inst, uint32_t operand, spvl_inst *position, spvl_id receiver);
+/* Packs an operand for the phi, select, parameter or function that receives it. */
+void spvl_pack_operand(spvl_resolver *r, spvl_inst *inst, uint32_t operand, spvl_id receiver);
 /* A phi or select gets its split first, and its operands once they all have theirs. */
 void spvl_start_choice(spvl_resolver *r, spvl_inst *choice);
 void spvl_finish_choice(spvl_resolver *r, spvl_inst *choice);

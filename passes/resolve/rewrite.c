@@ -43,7 +43,7 @@ static void rewrite_call(spvl_resolver *r, spvl_inst *call)
     const spvl_function *callee = spvl_callee(r->m, call);
     SPVL_EACH (i, callee->params)
         if (is_rewritten_param(r, callee->params.at[i]))
-            spvl_pack_operand(r, call, i + 1, call, callee->params.at[i]->id);
+            spvl_pack_operand(r, call, i + 1, callee->params.at[i]->id);
     if (!spvl_is_logical_pointer(r->m, call->type)) {
         spvl_dispatch(r, call);
         return;
@@ -140,7 +140,7 @@ static bool is_pointer_to_integer(const spvl_inst *inst)
 static void rewrite(spvl_resolver *r, spvl_inst *inst)
 {
     spvl_module *m = r->m;
-    const spvl_split *first = inst->count && spvl_id_flags(inst)[0] ? spvl_split_of(r, inst->args[0]) : NULL;
+    const spvl_split *first = spvl_split_of(r, spvl_first_id(m, inst));
     bool gives_pointer = spvl_is_logical_pointer(m, inst->type);
     bool reads_carrier = inst->op == SpvOpCopyObject && first && !gives_pointer;
     if (inst->op == SpvOpPhi || reads_carrier || spvl_is_debug_inst(m, inst) || spvl_resolve_comparison(r, inst))
@@ -148,7 +148,7 @@ static void rewrite(spvl_resolver *r, spvl_inst *inst)
     if (inst->op == SpvOpFunctionCall) {
         rewrite_call(r, inst);
     } else if (inst->op == SpvOpReturnValue && first) {
-        spvl_pack_operand(r, inst, 0, inst, inst->block->function->def->id);
+        spvl_pack_operand(r, inst, 0, inst->block->function->def->id);
     } else if (gives_pointer && first && spvl_op_derives_pointer((SpvOp)inst->op)) {
         spvl_split_derived(r, inst);
     } else if (gives_pointer && inst->op != SpvOpVariable) {

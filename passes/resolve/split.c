@@ -163,9 +163,9 @@ void spvl_unpack(spvl_resolver *r, spvl_inst *inst)
 }
 
 /* An undefined pointer packs as an undefined value, so that it asks for no choice. */
-void spvl_pack_operand(spvl_resolver *r, spvl_inst *inst, uint32_t operand, spvl_inst *position, spvl_id receiver)
+void spvl_pack_operand(spvl_resolver *r, spvl_inst *inst, uint32_t operand, spvl_id receiver)
 {
-    spvl_builder b = spvl_before(r->m, position);
+    spvl_builder b = spvl_before(r->m, spvl_point_of_use(r->m, inst, operand));
     const spvl_inst *given = spvl_arg_def(r->m, inst, operand);
     inst->args[operand] = spvl_pack(r, &b, given->op == SpvOpUndef ? NULL : spvl_split_of(r, given->id),
                                     spvl_referents_of(&r->analysis, receiver));
@@ -184,6 +184,5 @@ void spvl_finish_choice(spvl_resolver *r, spvl_inst *choice)
 {
     bool is_phi = choice->op == SpvOpPhi;
     for (uint32_t i = is_phi ? 0 : 1; i < choice->count; i += is_phi ? 2 : 1)
-        spvl_pack_operand(r, choice, i, is_phi ? spvl_terminator(spvl_target_block(r->m, choice, i + 1)) : choice,
-                          choice->id);
+        spvl_pack_operand(r, choice, i, choice->id);
 }

@@ -1,0 +1,107 @@
+#include "api/validation.h"
+
+#include "core/io/writer.h"
+#include "core/ir/debug_info.h"
+#include "core/ir/sweep.h"
+#include "core/report/report.h"
+
+#include <stdlib.h>
+
+/* Joins the lines of the validator's prose. Only the instructions that it quotes, indented, keep lines of their own. */
+static const char *validate(spvl_module *m, spvl_words words, spv_target_env env)
+{
+    const char *complaint = spvl_validate(m, words, env);
+    char *joined = complaint ? spvl_format(&m->pass_arena, "%s", complaint) : NULL;
+    for (char *at = joined; at && (at = strchr(at, '\n')); at++)
+        *at = strncmp(at, "\n  ", 3) == 0 ? '\n' : ' ';
+    return joined;
+}
+
+const char *spvl_validate_for_target(spvl_module *m, spvl_words words)
+{
+    if (spvl_option(m, SPVL_FLAG_SKIP_VALIDATION))
+        return NULL;
+    /* Only a recent SPIRV-Tools knows vulkan1.4. */
+    spv_target_env env;
+    if (!spvParseTargetEnv(m->options->target->name, &env))
+        env = m->options->target->validator_env;
+    return validate(m, words, env);
+}
+
+/* Complaints about one rule start alike, up to the first id that they name. */
+static bool is_same_complaint(const char *a, const char *b)
+{
+    size_t length = strcspn(a, "%'\n");
+    return b && length == strcspn(b, "%'\n") && strncmp(a, b, length) == 0;
+}
+
+/* The validator stops at the input's first broken rule, which hides any later fault. But a shader's interface is never
+ * our work, so a complaint about that is the input's whatever the validator said of it. */
+static bool concerns_shader_interface(const spvl_module *m, const char *complaint)
+{
+    static const char *const subjects[] = {"OpEntryPoint",
+                                           "OpExecutionMode",
+                                           "execution mode",
+                                           "BuiltIn",
+                                           "Location",
+                                           "DescriptorSet",
+                                           "Binding",
+                                           "Input",
+                                           "Output",
+                                           "Block",
+                                           "storage class are used",
+                                           "Memory Scope",
+                                           "OpDecorate decoration"};
+    static const char of_layout[] = "Structure id ";
+    bool had_kernels = m->report->entry_points.count > 0;
+    if (had_kernels)
+        return false;
+    if (strstr(complaint, of_layout) == complaint)
+        return strtoul(complaint + strlen(of_layout), NULL, 10) < m->input_bound;
+    /* Later validators do not say which struct, but those that we make have one member, at offset 0. */
+    if (strstr(complaint, "Structure member ") == complaint && !strstr(complaint, "Structure member 0 at offset 0 "))
+        return true;
+    if (strstr(complaint, "[VUID-") != complaint && !strstr(complaint, "\n  OpDecorate "))
+        return false;
+    for (size_t i = 0; i < SPVL_LENGTH(subjects); i++)
+        if (strstr(complaint, subjects[i]))
+            return true;
+    return false;
+}
+
+/* A fault that the input already had is not ours. */
+static _Noreturn void blame(spvl_module *m, const char *complaint)
+{
+    const char *of_input = validate(m, spvl_input_words(m), SPV_ENV_UNIVERSAL_1_6);
+    if (of_input) {
+        spvl_diagnostic *error = spvl_error(m, "malformed", NULL, "the validator rejects the input: %s", of_input);
+        if (!is_same_complaint(complaint, of_input))
+            spvl_add_note(m, error, NULL, "it also rejects the output: %s", complaint);
+        spvl_give_up(m);
+    }
+    of_input = spvl_validate_for_target(m, spvl_input_words(m));
+    if (is_same_complaint(complaint, of_input))
+        spvl_fail(m, "vulkan-rule", NULL, "the validator rejects the input: %s", of_input);
+    if (concerns_shader_interface(m, complaint))
+        spvl_fail(m, "vulkan-rule", NULL, "the validator rejects the shader's interface: %s", complaint);
+    spvl_fail(m, "internal-error", NULL, "the validator rejects the output: %s", complaint);
+}
+
+/* Debug information must never be what stops a module, so a rejected one gets a second try without it. */
+spvl_words spvl_write_valid_module(spvl_module *m)
+{
+    spvl_words output = spvl_write_module(m, &m->report->arena);
+    const char *complaint = spvl_validate_for_target(m, output);
+    if (!complaint)
+        return output;
+    if (!spvl_has_debug_info(m, SPVL_EXT_SHADER_DEBUG))
+        blame(m, complaint);
+    spvl_drop_debug_info(m, SPVL_EXT_SHADER_DEBUG);
+    spvl_sweep_globals(m);
+    output = spvl_write_module(m, &m->report->arena);
+    const char *left = spvl_validate_for_target(m, output);
+    if (left)
+        blame(m, left);
+    spvl_warn(m, "debug-info-dropped", NULL, "the debug information is not valid, and was dropped: %s", complaint);
+    return output;
+}
