@@ -170,7 +170,7 @@ $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/target.o $(BUILD)/tests/fuzz/mutator.o $(BU
 fuzz:
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(BUILD)/fuzz/fuzzer
 	PYTHONPATH=tests $(PYTHON) tests/fuzz/seed.py $(BUILD)/fuzz/corpus
-	$(BUILD)/fuzz/fuzzer -max_len=12288 -timeout=25 $(FUZZ_FLAGS) -artifact_prefix=$(BUILD)/fuzz/ \
+	$(BUILD)/fuzz/fuzzer -max_len=12288 -timeout=25 -entropic_scale_per_exec_time=1 $(FUZZ_FLAGS) -artifact_prefix=$(BUILD)/fuzz/ \
 	    $(BUILD)/fuzz/corpus $(wildcard testdata/findings)
 
 coverage:

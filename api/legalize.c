@@ -71,6 +71,12 @@ static spvl_words rewrite(spvl_module *m)
     return spvl_write_valid_module(m);
 }
 
+static spvl_words copy_input(spvl_module *m)
+{
+    size_t size = m->input_word_count * sizeof *m->input;
+    return (spvl_words){memcpy(spvl_alloc(&m->report->arena, size), m->input, size), m->input_word_count};
+}
+
 static void legalize(run *r)
 {
     spvl_module *m = &r->module;
@@ -80,7 +86,7 @@ static void legalize(run *r)
     bool is_checking = spvl_option(m, SPVL_FLAG_CHECK);
     bool may_stay = r->options->passes.count == 0 && spvl_keeps_all_entry_points(m);
     bool stays = (may_stay || is_checking) && is_legal(r) && may_stay;
-    spvl_words output = stays ? spvl_input_words(m) : rewrite(m);
+    spvl_words output = stays ? copy_input(m) : rewrite(m);
     spvl_list_requirements(m);
     r->result->status = stays ? SPVL_STATUS_UNCHANGED : SPVL_STATUS_LEGALIZED;
     if (!is_checking)

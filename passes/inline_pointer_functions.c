@@ -185,18 +185,23 @@ static bool calls_inlined_function(const inliner *s, const spvl_function *f)
 static void expand(inliner *s, spvl_function *f)
 {
     bool has_new_blocks = false;
+    spvl_id first_copy = s->m->ids.count;
     for (spvl_block *block = f->first; block; block = block->next) {
         for (spvl_inst *inst = block->label.next; inst != &block->label; inst = inst->next) {
-            if (!is_inlined(s, inst))
-                continue;
-            inst = inline_call(s, inst);
-            has_new_blocks |= inst->block != block;
-            block = inst->block;
+            if (is_inlined(s, inst)) {
+                inst = inline_call(s, inst);
+                has_new_blocks |= inst->block != block;
+                block = inst->block;
+            } else if (inst->id >= first_copy && inst->op != SpvOpPhi) {
+                spvl_fold_in_place(s->m, inst);
+            }
         }
     }
     if (has_new_blocks)
         spvl_order_blocks(s->m, f);
-    spvl_simplify(s->m, f);
+    /* A shader's own code is left as it came, where that is possible. */
+    if (has_new_blocks || spvl_is_kernel(s->m))
+        spvl_simplify(s->m, f);
 }
 
 static bool stays(const inliner *s, const spvl_function *f)

@@ -68,7 +68,7 @@ static void visit_use(replacer *r, spvl_inst *inst, uint32_t operand, fixed_poin
     }
 }
 
-static void visit_operands(replacer *r, spvl_inst *inst)
+static inline void visit_operands(replacer *r, spvl_inst *inst)
 {
     SPVL_EACH_ID_OPERAND (i, inst) {
         const fixed_pointer *pointer = find_pointer(r, spvl_arg_def(r->m, inst, i));
@@ -120,7 +120,8 @@ static bool replace_candidates(replacer *r)
 {
     spvl_module *m = r->m;
     spvl_insts slices = {0};
-    unroll_copies(r);
+    if (spvl_may_have(m, SpvOpCopyMemory) || spvl_may_have(m, SpvOpCopyMemorySized))
+        unroll_copies(r);
     find_accesses(r);
     SPVL_EACH (i, r->candidates) {
         const candidate *c = r->candidates.at[i];

@@ -60,7 +60,7 @@ static bool is_pair_of(const spvl_module *m, spvl_id type, spvl_id member)
 static bool fits(const spvl_module *m, const spvl_inst *inst, char letter, spvl_id type)
 {
     spvl_id first = spvl_arg_type(m, inst, 0);
-    bool has_lanes = spvl_lanes(m, type) == spvl_lanes(m, inst->type);
+    bool has_lanes = type == inst->type || spvl_lanes(m, type) == spvl_lanes(m, inst->type);
     switch (letter) {
     case 'i':
         return has_lanes && spvl_is_int(m, type);
@@ -107,9 +107,12 @@ bool spvl_is_valid_arithmetic(const spvl_module *m, const spvl_inst *inst)
     /* Cooperative matrices, and the other types of shaders' extensions, take part in arithmetic too. */
     if (!letters || (spvl_op_of(m, inst->type) > SpvOpPtrDiff && !spvl_is_kernel(m)))
         return true;
-    for (uint32_t i = 0; i < inst->count; i++)
-        if (!fits(m, inst, letters[i + 1], spvl_arg_type(m, inst, i)))
+    for (uint32_t i = 0; i < inst->count;
+         i++) { /* The usual case: an operand of the result's own type, which is checked below. */
+        bool is_like_result = spvl_arg_type(m, inst, i) == inst->type && letters[i + 1] == 'w';
+        if (!is_like_result && !fits(m, inst, letters[i + 1], spvl_arg_type(m, inst, i)))
             return false;
+    }
     if (inst->op == SpvOpDot || inst->op == SpvOpAny || inst->op == SpvOpAll)
         return fits(m, inst, 'C', inst->type) && fits(m, inst, inst->op == SpvOpDot ? 'f' : 'b', inst->type);
     return fits(m, inst, letters[0], inst->type);

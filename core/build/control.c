@@ -32,11 +32,9 @@ static spvl_block *split_before(spvl_module *m, spvl_inst *position)
 {
     spvl_block *tail = position->block, *head = spvl_new_block(m, tail->function, tail);
     spvl_id old_label = tail->label.id;
-    tail->label.id = head->label.id;
-    head->label.id = old_label;
+    spvl_define_as(m, &tail->label, head->label.id);
+    spvl_define_as(m, &head->label, old_label);
     head->label.origin = tail->label.origin;
-    m->ids.at[tail->label.id].def = &tail->label;
-    m->ids.at[head->label.id].def = &head->label;
     while (tail->label.next != position)
         spvl_move_before(&head->label, tail->label.next);
     spvl_take_over_edges(m, tail, old_label);

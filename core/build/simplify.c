@@ -41,17 +41,22 @@ static bool fold_branches(spvl_module *m, spvl_function *f)
     return changed;
 }
 
+bool spvl_fold_in_place(spvl_module *m, spvl_inst *inst)
+{
+    spvl_builder b = spvl_before(m, inst);
+    spvl_id folded = inst->type ? spvl_fold(&b, inst) : 0;
+    if (folded)
+        spvl_replace(m, inst, folded);
+    return folded;
+}
+
 /* Returns whether a phi was folded, whose users may have been passed already. */
 static bool fold_instructions(spvl_module *m, spvl_function *f)
 {
     bool folded_phi = false;
     SPVL_EACH_IN_FUNCTION (inst, f) {
-        spvl_builder b = spvl_before(m, inst);
-        spvl_id folded = inst->type ? spvl_fold(&b, inst) : 0;
-        if (!folded)
-            continue;
-        folded_phi |= inst->op == SpvOpPhi;
-        spvl_replace(m, inst, folded);
+        bool is_phi = inst->op == SpvOpPhi;
+        folded_phi |= spvl_fold_in_place(m, inst) && is_phi;
     }
     return folded_phi;
 }
@@ -66,7 +71,7 @@ static void absorb_successor(spvl_module *m, spvl_block *block, spvl_block *succ
     while (successor->label.next != &successor->label)
         spvl_move_before(&block->label, successor->label.next);
     /* Phis further on name the successor, and now mean this block. */
-    m->ids.at[successor->label.id].forward = block->label.id;
+    spvl_forward(m, successor->label.id, block->label.id);
     spvl_remove_block(successor);
 }
 

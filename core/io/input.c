@@ -58,16 +58,24 @@ static size_t blank_debug_instructions(uint32_t *words, size_t count, spvl_id se
     return to + count - from;
 }
 
+static uint32_t *own_input(spvl_module *m, const void *bytes, size_t size)
+{
+    uint32_t *words = memcpy(spvl_alloc(&m->arena, size), bytes, size);
+    m->input = words;
+    return words;
+}
+
 /* llvm-spirv 15 writes debug types that stop the parser, with an id of 0 or a storage class that does not exist. The
  * instructions that give diagnostics their names are spared if the rest is enough. Returns the new count. */
-static size_t get_past_debug_info(spvl_module *m, uint32_t *words, size_t count)
+static size_t get_past_debug_info(spvl_module *m, size_t count)
 {
     const uint64_t naming = 1ULL << OpenCLDebugInfo100DebugSource | 1ULL << OpenCLDebugInfo100DebugFunction |
                             1ULL << OpenCLDebugInfo100DebugGlobalVariable |
                             1ULL << OpenCLDebugInfo100DebugLocalVariable | 1ULL << OpenCLDebugInfo100DebugDeclare;
-    spvl_id set = find_opencl_debug_set(words, count);
-    if (!set || parses(words, count))
+    spvl_id set = find_opencl_debug_set(m->input, count);
+    if (!set || parses(m->input, count))
         return count;
+    uint32_t *words = own_input(m, m->input, count * sizeof *words);
     count = blank_debug_instructions(words, count, set, naming);
     bool is_past = parses(words, count);
     if (!is_past) {
@@ -85,13 +93,17 @@ static void load_binary(spvl_module *m, const char *bytes, size_t size, bool is_
 {
     if (size % 4 != 0 || size / 4 < SPVL_HEADER_WORDS)
         spvl_fail(m, "malformed", NULL, "the module is cut short: it has %zu bytes", size);
-    uint32_t *words = memcpy(spvl_alloc(&m->report->arena, size), bytes, size);
-    for (size_t i = 0; is_swapped && i < size / 4; i++)
-        words[i] = __builtin_bswap32(words[i]);
-    if (is_swapped)
+    if (is_swapped) {
+        uint32_t *words = own_input(m, bytes, size);
+        for (size_t i = 0; i < size / 4; i++)
+            words[i] = __builtin_bswap32(words[i]);
         spvl_note_irregularity(m, 0, "the words are not in this machine's byte order");
-    m->input = words;
-    m->input_word_count = get_past_debug_info(m, words, size / 4);
+    } else if ((uintptr_t)bytes % sizeof *m->input != 0) {
+        own_input(m, bytes, size);
+    } else {
+        m->input = (const void *)bytes;
+    }
+    m->input_word_count = get_past_debug_info(m, size / 4);
 }
 
 /* spirv-dis writes the version in a comment, which the assembler does not read. */

@@ -15,10 +15,11 @@
 
 typedef struct reader {
     spvl_module *m;
-    const uint8_t *roles;
+    spvl_classified words;
     spvl_function *function;
     spvl_block *block;
     const spvl_markers *markers;
+    spvl_inst *boundary; /* Serves for each label and function end in turn, which are not kept. */
     spvl_insts group_uses;
     bool has_memory_model;
 } reader;
@@ -32,19 +33,16 @@ static _Noreturn void reject(reader *r, const spvl_inst *inst, const char *probl
 static void size_tables(reader *r)
 {
     spvl_module *m = r->m;
-    uint32_t highest = 0, instructions = 0;
-    for (size_t i = SPVL_HEADER_WORDS; i < m->input_word_count; i++)
-        highest = spvl_word_is_id(r->roles[i]) && m->input[i] > highest ? m->input[i] : highest;
-    for (size_t i = SPVL_HEADER_WORDS; i < m->input_word_count; i += m->input[i] >> 16)
-        instructions++;
+    uint32_t highest = r->words.highest_id, instructions = r->words.instruction_count;
     if (highest >= m->input[3])
         spvl_fail(m, "malformed", NULL, "id %u is not below the header's bound of %u", highest, m->input[3]);
     m->input_bound = highest + 1;
     SPVL_RESERVE(&m->arena, m->ids, m->input_bound + SPVL_MAX(instructions, highest / 8));
+    SPVL_RESERVE(&m->arena, m->meanings, m->ids.capacity);
     SPVL_RESERVE(&m->arena, m->origins, 2 * instructions + 1);
     m->ids.count = m->input_bound;
     for (spvl_id id = 1; id < m->input_bound; id++)
-        m->ids.at[id].def = m->ids.at[0].def;
+        m->meanings.at[id] = m->meanings.at[0];
     m->instruction_budget = SPVL_GROWTH_ALLOWANCE + (uint64_t)SPVL_MAX_GROWTH * instructions;
 }
 
@@ -65,7 +63,8 @@ static void limit_derived_names(const reader *r)
             continue;
         uint32_t sum = LEAST_LENGTH, id = words[op == SpvOpConstant ? 2 : 1];
         for (uint32_t i = 1; i < count; i++)
-            sum += r->roles[at + i] == SPVL_WORD_ID || r->roles[at + i] == SPVL_WORD_TYPE ? length[words[i]] : 0;
+            sum += r->words.roles[at + i] == SPVL_WORD_ID || r->words.roles[at + i] == SPVL_WORD_TYPE ? length[words[i]]
+                                                                                                      : 0;
         length[id] = SPVL_MAX(length[id], sum);
         total += sum;
         if (total > SPVL_MAX_TYPE_NAME_BYTES)
@@ -74,11 +73,19 @@ static void limit_derived_names(const reader *r)
     }
 }
 
+static spvl_inst *make_instruction(reader *r, SpvOp op, uint32_t count)
+{
+    if (!r->function || count || (op != SpvOpLabel && op != SpvOpFunctionEnd))
+        return spvl_alloc_inst(r->m, op, count);
+    r->boundary->op = (uint16_t)op;
+    return r->boundary;
+}
+
 static spvl_inst *decode(reader *r, size_t at)
 {
     spvl_module *m = r->m;
     const uint32_t *words = m->input + at;
-    const uint8_t *roles = r->roles + at;
+    const uint8_t *roles = r->words.roles + at;
     uint32_t end = words[0] >> 16, first = 1;
     SpvOp op = (SpvOp)(words[0] & 0xFFFF);
     spvl_id type = first < end && roles[first] == SPVL_WORD_TYPE ? words[first++] : 0;
@@ -86,7 +93,7 @@ static spvl_inst *decode(reader *r, size_t at)
     if (op == SpvOpSpecConstantOp && !r->function)
         op = (SpvOp)words[first++];
 
-    spvl_inst *inst = spvl_alloc_inst(m, op, end - first);
+    spvl_inst *inst = make_instruction(r, op, end - first);
     inst->type = spvl_resolve(m, type);
     inst->id = id;
     uint8_t *is_id = spvl_id_flags(inst);
@@ -97,10 +104,10 @@ static spvl_inst *decode(reader *r, size_t at)
     spvl_id function = op == SpvOpFunction ? id : r->function ? r->function->def->id : 0;
     inst->origin = m->origins.count;
     SPVL_PUSH(&m->arena, m->origins, (spvl_origin){r->markers, inst->origin - 1, id, function, 0});
-    if (id && m->ids.at[id].def != m->ids.at[0].def)
+    if (id && m->meanings.at[id].def != m->meanings.at[0].def)
         reject(r, inst, "defines an id that is already defined");
     if (id)
-        m->ids.at[id].def = inst;
+        spvl_define_as(m, inst, id);
     return inst;
 }
 
@@ -228,9 +235,8 @@ static void read_label(reader *r, const spvl_inst *inst)
     spvl_module *m = r->m;
     r->block = spvl_new_block(m, r->function, NULL);
     m->ids.count--; /* The block takes the input's id instead of the one that it was just given. */
-    r->block->label.id = inst->id;
+    spvl_define_as(m, &r->block->label, inst->id);
     r->block->label.origin = inst->origin;
-    m->ids.at[inst->id].def = &r->block->label;
 }
 
 static void read_between_blocks(reader *r, spvl_inst *inst)
@@ -329,9 +335,10 @@ void spvl_read_module(spvl_module *m)
     if (m->input[3] > SPVL_MAX_ID_BOUND)
         spvl_fail(m, "limit", NULL, "the id bound is %u; the limit is %d", m->input[3], SPVL_MAX_ID_BOUND);
     spvl_expect_input(m, m->input_word_count * sizeof *m->input);
-    reader r = {.m = m, .roles = spvl_classify_input_words(m)};
+    reader r = {.m = m, .words = spvl_classify_input_words(m)};
     m->version = m->input[1];
     m->generator = m->input[2];
+    r.boundary = spvl_alloc_inst(m, SpvOpLabel, 0);
     size_tables(&r);
     limit_derived_names(&r);
     for (size_t at = SPVL_HEADER_WORDS; at < m->input_word_count; at += m->input[at] >> 16)

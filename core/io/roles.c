@@ -5,6 +5,7 @@
 #include "core/io/input.h"
 #include "core/io/tools.h"
 #include "core/report/report.h"
+#include "core/support/limits.h"
 
 enum { BUCKETS = 512, MOST_SHAPES_IN_A_BUCKET = 16, EXT_SET_WORD = 3, EXT_NUMBER_WORD };
 
@@ -17,6 +18,8 @@ typedef struct shape {
 typedef struct classifier {
     spvl_module *m;
     uint8_t *roles;
+    spvl_id highest_id;
+    uint32_t instruction_count;
     SPVL_VEC(uint32_t) defined_at; /* A table by id. */
     spvl_ids switches;             /* Where each starts. */
     const shape *buckets[BUCKETS];
@@ -82,17 +85,22 @@ static const uint8_t *roles_of(classifier *c, const uint32_t *inst)
     return added->roles;
 }
 
-/* Returns false if an id is out of range. */
+/* Returns false if an id is 0, or beyond the limit of any bound. */
 static bool take_roles(classifier *c, uint32_t at, const uint8_t *roles)
 {
-    const uint32_t *inst = c->m->input + at, bound = c->m->input[3];
-    for (uint32_t i = 1; i < length_of(inst); i++) {
-        c->roles[at + i] = roles[i];
-        if (spvl_word_is_id(roles[i]) && inst[i] - 1 >= bound - 1)
-            return false;
-        if (roles[i] == SPVL_WORD_RESULT)
-            SPVL_SET(&c->m->pass_arena, c->defined_at, inst[i], at);
+    const uint32_t *inst = c->m->input + at, length = length_of(inst);
+    uint8_t *taken = c->roles + at;
+    uint32_t highest_less_one = 0, result = 0;
+    for (uint32_t i = 1; i < length; i++) {
+        uint8_t role = taken[i] = roles[i];
+        highest_less_one = SPVL_MAX(highest_less_one, spvl_word_is_id(role) ? inst[i] - 1 : 0);
+        result = role == SPVL_WORD_RESULT ? inst[i] : result;
     }
+    c->highest_id = SPVL_MAX(c->highest_id, highest_less_one + 1);
+    if (highest_less_one >= SPVL_MAX_ID_BOUND)
+        return false;
+    if (result)
+        SPVL_SET(&c->m->pass_arena, c->defined_at, result, at);
     return true;
 }
 
@@ -115,6 +123,7 @@ static bool classify_code(classifier *c, uint32_t code_start)
         const uint32_t *inst = m->input + at;
         if (length_of(inst) == 0 || length_of(inst) > m->input_word_count - at)
             return false;
+        c->instruction_count++;
         if (at >= code_start && (inst[0] & 0xFFFF) == SpvOpSwitch) {
             SPVL_PUSH(&c->m->pass_arena, c->switches, at);
             continue;
@@ -137,16 +146,28 @@ static uint32_t find_code_start(const spvl_module *m)
     return (uint32_t)SPVL_MIN(at, m->input_word_count);
 }
 
-const uint8_t *spvl_classify_input_words(spvl_module *m)
+/* The slow way, which also takes what the shapes cannot. */
+static void classify_whole_module(classifier *c)
+{
+    spvl_module *m = c->m;
+    memset(c->roles, 0, m->input_word_count);
+    const char *problem = spvl_parse_roles(m, (spvl_words){m->input, m->input_word_count}, c->roles);
+    if (problem)
+        spvl_fail(m, "malformed", NULL, "the module cannot be parsed: %s", problem);
+    c->highest_id = c->instruction_count = 0;
+    for (size_t i = SPVL_HEADER_WORDS; i < m->input_word_count; i++)
+        c->highest_id = spvl_word_is_id(c->roles[i]) ? SPVL_MAX(c->highest_id, m->input[i]) : c->highest_id;
+    for (size_t i = SPVL_HEADER_WORDS; i < m->input_word_count; i += length_of(m->input + i))
+        c->instruction_count++;
+}
+
+spvl_classified spvl_classify_input_words(spvl_module *m)
 {
     classifier c = {.m = m, .roles = spvl_alloc(&m->pass_arena, m->input_word_count)};
     uint32_t code_start = find_code_start(m);
-    if (m->input[3] && !spvl_parse_roles(m, (spvl_words){m->input, code_start}, c.roles) &&
-        classify_code(&c, code_start))
-        return c.roles;
-    memset(c.roles, 0, m->input_word_count);
-    const char *problem = spvl_parse_roles(m, (spvl_words){m->input, m->input_word_count}, c.roles);
-    if (problem)
-        spvl_fail(m, "malformed", NULL, "the module cannot be parsed: %s", problem);
-    return c.roles;
+    SPVL_RESERVE(&m->pass_arena, c.defined_at, SPVL_MIN(m->input[3], (uint32_t)m->input_word_count));
+    if (spvl_parse_roles(m, (spvl_words){m->input, code_start}, c.roles) || !classify_code(&c, code_start) ||
+        c.highest_id >= m->input[3])
+        classify_whole_module(&c);
+    return (spvl_classified){c.roles, c.highest_id, c.instruction_count};
 }

@@ -3,5 +3,11 @@
 
 #include "core/ir/module.h"
 
-/* Parses the input, and returns the spvl_word_role of each of its words. Fails if it is malformed. */
-const uint8_t *spvl_classify_input_words(spvl_module *m);
+typedef struct spvl_classified {
+    const uint8_t *roles; /* The spvl_word_role of each word. */
+    spvl_id highest_id;
+    uint32_t instruction_count;
+} spvl_classified;
+
+/* Parses the input, or fails if it is malformed. The roles last for the pass. */
+spvl_classified spvl_classify_input_words(spvl_module *m);

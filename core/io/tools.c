@@ -86,7 +86,7 @@ uint32_t *spvl_assemble(spvl_module *m, const char *text, size_t *word_count)
     if (out.result != SPV_SUCCESS)
         spvl_fail(m, "malformed", NULL, "line %zu of the assembly text: %s", out.line, out.message);
     *word_count = binary->wordCount;
-    uint32_t *words = try_to_copy(&m->report->arena, binary->code, binary->wordCount * sizeof *words);
+    uint32_t *words = try_to_copy(&m->arena, binary->code, binary->wordCount * sizeof *words);
     spvBinaryDestroy(binary);
     if (!words)
         longjmp(*m->arena.escape, SPVL_ESCAPE_OUT_OF_MEMORY);

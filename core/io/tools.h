@@ -23,7 +23,7 @@ static inline bool spvl_word_is_id(uint8_t role)
 
 /* Sets the spvl_word_role of each word, in zeroed `roles`. Returns the parser's complaint, or NULL. */
 const char *spvl_parse_roles(spvl_module *m, spvl_words words, uint8_t *roles);
-/* The words belong to the report. Fails if the text is malformed. */
+/* The words last as long as the module. Fails if the text is malformed. */
 uint32_t *spvl_assemble(spvl_module *m, const char *text, size_t *word_count);
 /* The text lasts for the pass. `options` are spv_binary_to_text_options_t flags. */
 const char *spvl_disassemble(spvl_module *m, spvl_words words, uint32_t options);

@@ -17,7 +17,7 @@ void spvl_module_init(spvl_module *m, const spvl_options *options, struct spvl_r
 
     spvl_inst *nothing = spvl_alloc_inst(m, SpvOpNop, NOTHING_OPERANDS);
     nothing->count = 0;
-    SPVL_PUSH(&m->arena, m->ids, (spvl_id_entry){.def = nothing});
+    spvl_define(m, nothing);
     SPVL_PUSH(&m->arena, m->origins, (spvl_origin){0});
 }
 
@@ -31,7 +31,7 @@ void spvl_module_clear(spvl_module *m)
 
 void spvl_expect_input(spvl_module *m, size_t size)
 {
-    enum { CODE_PER_BYTE = 8, TABLES_PER_BYTE = 2 };
+    enum { CODE_PER_BYTE = 8, TABLES_PER_BYTE = 1 };
     spvl_arena_expect(&m->arena, CODE_PER_BYTE * size);
     spvl_arena_expect(&m->pass_arena, TABLES_PER_BYTE * size);
     m->pass_start = m->pass_arena;
@@ -44,13 +44,13 @@ void spvl_end_pass(spvl_module *m)
 
 spvl_id spvl_follow_forwards(const spvl_module *m, spvl_id id)
 {
-    spvl_id_entry *ids = m->ids.at;
+    const spvl_meaning *meanings = m->meanings.at;
     spvl_id last = id;
-    while (ids[last].forward)
-        last = ids[last].forward;
+    while (meanings[last].forward % 2)
+        last = (spvl_id)(meanings[last].forward / 2);
     while (id != last) {
-        spvl_id next = ids[id].forward;
-        ids[id].forward = last;
+        spvl_id next = (spvl_id)(meanings[id].forward / 2);
+        spvl_forward(m, id, last);
         id = next;
     }
     return last;
@@ -58,8 +58,9 @@ spvl_id spvl_follow_forwards(const spvl_module *m, spvl_id id)
 
 spvl_id spvl_define(spvl_module *m, spvl_inst *inst)
 {
-    inst->id = m->ids.count;
-    SPVL_PUSH(&m->arena, m->ids, (spvl_id_entry){.def = inst});
+    inst->id = m->ids.count++;
+    SPVL_RESERVE(&m->arena, m->ids, m->ids.count);
+    SPVL_SET(&m->arena, m->meanings, inst->id, (spvl_meaning){inst});
     return inst->id;
 }
 
@@ -127,8 +128,8 @@ spvl_inst *spvl_alloc_inst(spvl_module *m, SpvOp op, uint32_t count)
     if (m->instruction_budget-- == 0)
         spvl_fail(m, "limit", NULL, "legalizing would grow the module past the limit of %d times its size",
                   SPVL_MAX_GROWTH);
-    spvl_inst *inst = spvl_alloc(&m->arena, sizeof *inst + spvl_operand_bytes(count));
-    inst->args = (uint32_t *)(inst + 1);
+    spvl_inst *inst = spvl_alloc(&m->arena, offsetof(spvl_inst, first_word) + spvl_operand_bytes(SPVL_MAX(count, 1)));
+    inst->args = (uint32_t *)((char *)inst + offsetof(spvl_inst, first_word));
     spvl_set_op(m, inst, op);
     inst->count = (uint16_t)count;
     return inst;
@@ -193,7 +194,7 @@ void spvl_remove(spvl_inst *inst)
 void spvl_replace(spvl_module *m, spvl_inst *inst, spvl_id value)
 {
     if (inst->id && value)
-        m->ids.at[inst->id].forward = spvl_resolve(m, value);
+        spvl_forward(m, inst->id, spvl_resolve(m, value));
     spvl_remove(inst);
 }
 

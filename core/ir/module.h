@@ -27,6 +27,7 @@ typedef struct spvl_inst {
     uint32_t origin; /* An index into the module's origins; 0 if there is none. */
     uint32_t mark;   /* For any one algorithm at a time, which must not trust what it finds there. */
     uint16_t op, count;
+    uint32_t first_word; /* The operands that it was made with lie from here on, past the end of the struct. */
 } spvl_inst;
 
 typedef SPVL_VEC(spvl_id) spvl_ids;
@@ -65,14 +66,19 @@ typedef struct spvl_origin {
     uint32_t inlined_at; /* The origin of the call that brought it here, or 0. */
 } spvl_origin;
 
-typedef struct spvl_id_entry {
+/* Every walk looks these up, so they are small, and lie apart from the rest of what is known of an id. */
+typedef union spvl_meaning {
     spvl_inst *def;
+    uintptr_t forward; /* If odd: twice the id that replaced this one, plus one. */
+} spvl_meaning;
+
+typedef struct spvl_id_entry {
     spvl_inst *notes; /* Names and decorations, linked by `next`. */
     union {
         spvl_function *function;          /* Of a function, a parameter or a local variable. */
         const struct spvl_layout *layout; /* Of a type, once asked for. */
     };
-    spvl_id forward; /* What replaced this id, or 0. */
+
 } spvl_id_entry;
 
 typedef enum spvl_section {
@@ -96,7 +102,7 @@ typedef struct spvl_module {
     const spvl_options *options;
     struct spvl_report *report;
 
-    const uint32_t *input; /* In this machine's byte order. */
+    const uint32_t *input; /* In this machine's byte order. It may be the caller's own, and so not outlive the run. */
     size_t input_word_count;
     spvl_id input_bound;
 
@@ -106,6 +112,7 @@ typedef struct spvl_module {
     spvl_inst sections[SPVL_SECTION_COUNT];
     spvl_function *first_function, *last_function;
 
+    SPVL_VEC(spvl_meaning) meanings; /* A table by id. */
     SPVL_VEC(spvl_id_entry) ids;
     SPVL_VEC(spvl_origin) origins;
     spvl_insts interned;   /* A hash table of types and constants. */
@@ -189,17 +196,17 @@ static inline bool spvl_may_have_any(const spvl_module *m, SpvOp first, SpvOp la
 /* ---- Ids ---- */
 
 /* It shortens the chain that it follows, which changes no answer. Called pure, it lets the compiler share lookups. */
-__attribute__((pure, cold)) spvl_id spvl_follow_forwards(const spvl_module *m, spvl_id id);
+__attribute__((pure)) spvl_id spvl_follow_forwards(const spvl_module *m, spvl_id id);
 
 static inline spvl_id spvl_resolve(const spvl_module *m, spvl_id id)
 {
-    return m->ids.at[id].forward ? spvl_follow_forwards(m, id) : id;
+    return __builtin_expect(m->meanings.at[id].forward % 2 != 0, false) ? spvl_follow_forwards(m, id) : id;
 }
 
 /* Id 0 is defined by an OpNop whose first operands read as 0, so "no type" needs no test of its own. */
 static inline spvl_inst *spvl_def(const spvl_module *m, spvl_id id)
 {
-    return m->ids.at[spvl_resolve(m, id)].def;
+    return m->meanings.at[spvl_resolve(m, id)].def;
 }
 
 static inline SpvOp spvl_op_of(const spvl_module *m, spvl_id id)
@@ -221,6 +228,18 @@ static inline spvl_function *spvl_function_of(const spvl_module *m, spvl_id id)
 static inline spvl_block *spvl_block_of(const spvl_module *m, spvl_id id)
 {
     return spvl_def(m, id)->block;
+}
+
+static inline void spvl_forward(const spvl_module *m, spvl_id id, spvl_id replacement)
+{
+    m->meanings.at[id].forward = 2 * (uintptr_t)replacement + 1;
+}
+
+/* Makes `inst` the definition of an id that exists already. */
+static inline void spvl_define_as(const spvl_module *m, spvl_inst *inst, spvl_id id)
+{
+    inst->id = id;
+    m->meanings.at[id].def = inst;
 }
 
 /* Gives `inst` a fresh result id. */

@@ -78,6 +78,8 @@ static bool has_pointer_argument(const spvl_module *m, const spvl_inst *inst)
 bool spvl_is_pure(const spvl_module *m, const spvl_inst *inst)
 {
     SpvOp op = (SpvOp)inst->op;
+    if (within(op, SpvOpImage, SpvOpFwidthCoarse))
+        return true;
     if (op == SpvOpLoad)
         return !(inst->count > 1 && inst->args[1] & SpvMemoryAccessVolatileMask);
     if (op == SpvOpExtInst) {
@@ -85,9 +87,8 @@ bool spvl_is_pure(const spvl_module *m, const spvl_inst *inst)
         return (set == SPVL_EXT_GLSL || set == SPVL_EXT_OPENCL) && !has_pointer_argument(m, inst);
     }
     return within(op, SpvOpAccessChain, SpvOpInBoundsPtrAccessChain) ||
-           within(op, SpvOpVectorExtractDynamic, SpvOpImageRead) || within(op, SpvOpImage, SpvOpFwidthCoarse) ||
-           within(op, SpvOpCopyLogical, SpvOpPtrDiff) || op == SpvOpPhi || op == SpvOpUndef ||
-           op == SpvOpImageTexelPointer || op == SpvOpSizeOf;
+           within(op, SpvOpVectorExtractDynamic, SpvOpImageRead) || within(op, SpvOpCopyLogical, SpvOpPtrDiff) ||
+           op == SpvOpPhi || op == SpvOpUndef || op == SpvOpImageTexelPointer || op == SpvOpSizeOf;
 }
 
 bool spvl_is_handle_step(const spvl_module *m, const spvl_inst *inst)

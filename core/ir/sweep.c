@@ -148,8 +148,8 @@ static void prune_interface(const spvl_module *m, spvl_inst *entry_point)
 {
     uint32_t kept = spvl_entry_interface_start(entry_point);
     for (uint32_t i = kept; i < entry_point->count; i++) {
-        const spvl_inst *variable = m->ids.at[entry_point->args[i]].def;
-        if (variable->op == SpvOpVariable)
+        const spvl_inst *variable = spvl_arg_def(m, entry_point, i);
+        if (variable->op == SpvOpVariable && variable->id == entry_point->args[i])
             entry_point->args[kept++] = variable->id;
     }
     spvl_truncate_operands(entry_point, kept);

@@ -96,8 +96,15 @@ static void add_root(finder *s, const spvl_inst *root)
     s->roots.root_of.at[root->id] = root->id;
     s->roots.flags[root->id] |= IS_POINTER;
     if (spvl_is_kernel(m) || spvl_holds(m, spvl_pointee(m, root->type), SPVL_HOLDS_POINTER) ||
-        (root->op == SpvOpVariable && (spvl_has_forbidden_layout(m, root) || spvl_has_forbidden_storage(m, root))))
+        (root->op == SpvOpVariable && spvl_has_forbidden_layout(m, root)))
         tangle(s, root->id);
+}
+
+static void add_global(finder *s, const spvl_inst *variable)
+{
+    add_root(s, variable);
+    if (spvl_has_forbidden_storage(s->m, variable))
+        tangle(s, variable->id);
 }
 
 static bool is_plain_use(const spvl_module *m, const spvl_inst *inst, uint32_t operand)
@@ -211,7 +218,7 @@ spvl_roots spvl_find_roots(spvl_module *m)
     SPVL_RESERVE(&m->pass_arena, s.roots.root_of, m->ids.count);
     SPVL_EACH_IN_LIST (global, globals)
         if (global->op == SpvOpVariable)
-            add_root(&s, global);
+            add_global(&s, global);
     SPVL_EACH_IN_LIST (global, globals)
         visit_definition(&s, global);
     SPVL_EACH_IN_LIST (global, globals)

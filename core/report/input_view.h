@@ -46,7 +46,7 @@ static inline bool spvl_op_converts(SpvOp op)
 
 /* Follows a pointer back through a bounded number of access chains and conversions. */
 spvl_input_inst spvl_input_root(spvl_module *m, spvl_id pointer);
-/* The text of an OpString, which belongs to the report; NULL for any other id. */
+/* The text of an OpString; NULL for any other id. */
 const char *spvl_input_string(spvl_module *m, spvl_id id);
 /* Whether `inst` is that instruction of either debug set. They number those that we read alike. */
 bool spvl_input_is_debug(spvl_module *m, spvl_input_inst inst, uint32_t instruction);

@@ -26,8 +26,8 @@ typedef struct spvl_report {
     const char *assembly; /* The input, if it was text. */
     struct spvl_input_view *input_view;
 
-    /* Each of these three is a table. */
-    SPVL_VEC(const char *) source_names;       /* By input id. */
+    /* Each of these is a table. */
+    SPVL_VEC(const char *) source_names, file_names; /* By input id. */
     SPVL_VEC(const char *) last_code_at;       /* By input instruction, so that inlined copies are reported once. */
     SPVL_VEC(spvl_argument *) kernel_argument; /* By the id of the variable that stands for it. */
     uint32_t next_spec_id;

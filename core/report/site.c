@@ -12,7 +12,8 @@ static void name_entry_points(spvl_module *m)
         if (inst.function)
             break;
         if (inst.op == SpvOpEntryPoint && !SPVL_GET(report->source_names, inst.args[1]))
-            SPVL_SET(&report->arena, report->source_names, inst.args[1], (const char *)&inst.args[2]);
+            SPVL_SET(&report->arena, report->source_names, inst.args[1],
+                     spvl_format(&report->arena, "%s", (const char *)&inst.args[2]));
     }
 }
 
@@ -46,6 +47,15 @@ const char *spvl_function_name(spvl_module *m, spvl_id function)
     return name ? name : spvl_format(&m->report->arena, "%%%u", function);
 }
 
+static const char *file_name(spvl_module *m, spvl_id string)
+{
+    spvl_report *report = m->report;
+    const char *text = spvl_input_string(m, string);
+    if (text && !SPVL_GET(report->file_names, string))
+        SPVL_SET(&report->arena, report->file_names, string, spvl_format(&report->arena, "%s", text));
+    return text ? report->file_names.at[string] : NULL;
+}
+
 const spvl_site *spvl_site_of(spvl_module *m, const spvl_inst *inst)
 {
     spvl_place *place = SPVL_NEW(&m->report->arena, spvl_place, 1);
@@ -59,7 +69,7 @@ const spvl_site *spvl_site_of(spvl_module *m, const spvl_inst *inst)
     site->instruction = origin->index;
     site->function = origin->function ? spvl_function_name(m, origin->function) : NULL;
     spvl_declaration position = spvl_source_position(m, inst->origin);
-    site->file = position.line ? spvl_input_string(m, position.file) : NULL;
+    site->file = position.line ? file_name(m, position.file) : NULL;
     site->line = site->file ? position.line : 0;
     site->column = site->file ? position.column : 0;
     return site;

@@ -36,14 +36,14 @@ struct spvl_chunk {
 /* On a large module, page faults and TLB misses would otherwise take a third of the time. */
 static char *map_huge_pages(struct spvl_chunk *chunk, size_t size)
 {
-    size_t rounded = spvl_round_up(size, HUGE_PAGE_SIZE), whole = rounded + HUGE_PAGE_SIZE;
+    size_t whole = size + HUGE_PAGE_SIZE;
     char *mapping = mmap(NULL, whole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED)
         return NULL;
     chunk->mapping = mapping;
     chunk->mapping_size = whole;
     char *start = mapping + -(uintptr_t)mapping % HUGE_PAGE_SIZE;
-    (void)madvise(start, rounded, MADV_HUGEPAGE);
+    (void)madvise(start, size, MADV_HUGEPAGE);
     return start;
 }
 

@@ -46,7 +46,7 @@ static void strip_decorations(spvl_module *m)
 {
     SPVL_EACH (id, m->ids) {
         for (spvl_inst **link = &m->ids.at[id].notes; *link;) {
-            if (is_kept(m, m->ids.at[id].def, *link))
+            if (is_kept(m, spvl_def(m, id), *link))
                 link = &(*link)->next;
             else
                 *link = (*link)->next;
