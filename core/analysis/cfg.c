@@ -150,8 +150,8 @@ void spvl_order_blocks(spvl_module *m, spvl_function *f)
     spvl_arena_rewind(&m->scratch, mark);
 }
 
-/* Nodes lie in the function's order, in which a dominator comes first. */
-spvl_cfg_node *spvl_common_dominator(spvl_cfg_node *a, spvl_cfg_node *b)
+/* Nodes lie in the function's order, in which a dominator comes first. Both must be reachable. */
+static spvl_cfg_node *common_dominator(spvl_cfg_node *a, spvl_cfg_node *b)
 {
     while (a != b) {
         if (a > b)
@@ -169,7 +169,7 @@ static bool improve_dominator(const spvl_cfg *cfg, spvl_cfg_node *node)
     for (uint32_t i = node->predecessors.count; i-- > 0;) {
         spvl_cfg_node *predecessor = spvl_node_of(cfg, node->predecessors.at[i]);
         if (predecessor->dominator || predecessor == cfg->nodes)
-            common = common ? spvl_common_dominator(common, predecessor) : predecessor;
+            common = common ? common_dominator(common, predecessor) : predecessor;
     }
     bool is_new = common != node->dominator;
     node->dominator = common;

@@ -63,9 +63,6 @@ static inline bool spvl_dominates(const spvl_cfg *cfg, const spvl_block *a, cons
     return lower->tree_size == 0 || lower->tree_position - upper->tree_position < upper->tree_size;
 }
 
-/* Both must be reachable. */
-spvl_cfg_node *spvl_common_dominator(spvl_cfg_node *a, spvl_cfg_node *b);
-
 /* Sets each instruction's mark to its position, and returns their number. */
 uint32_t spvl_number_instructions(spvl_function *f);
 

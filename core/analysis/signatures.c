@@ -1,5 +1,6 @@
 #include "core/analysis/signatures.h"
 
+#include "core/ir/notes.h"
 #include "core/ir/opcodes.h"
 #include "core/ir/types.h"
 
@@ -204,6 +205,13 @@ static bool is_valid_select(const spvl_module *m, const spvl_inst *inst)
            (spvl_lanes(m, condition) == 1 || spvl_lanes(m, condition) == spvl_lanes(m, inst->type));
 }
 
+static bool is_valid_parameter(const spvl_module *m, const spvl_inst *param)
+{
+    bool is_copied =
+        spvl_is_pointer(m, param->type) && spvl_has_param_attribute(m, param->id, SpvFunctionParameterAttributeByVal);
+    return is_value(m, param) && (!is_copied || has_values(m, spvl_pointee(m, param->type)));
+}
+
 static bool can_initialize(const spvl_module *m, const spvl_inst *value, spvl_id type)
 {
     return !value->block && spvl_are_alike(m, value->type, type);
@@ -285,8 +293,9 @@ static bool has_operands_of_right_type(const spvl_module *m, const spvl_inst *in
     case SpvOpPhi:
         return is_value(m, inst) && inst->count % 2 == 0 && values_match_result(m, inst, 0, 2);
     case SpvOpConstantNull:
-    case SpvOpFunctionParameter:
         return is_value(m, inst);
+    case SpvOpFunctionParameter:
+        return is_valid_parameter(m, inst);
     case SpvOpSwitch:
         return are_int_scalars(m, inst, 0, 1) && spvl_id_flags(inst)[inst->count - 1];
     case SpvOpFunctionCall:

@@ -18,7 +18,8 @@ void spvl_set_loop_merge(spvl_module *m, spvl_block *header, spvl_id merge, spvl
     header->merge = spvl_new_inst(m, SpvOpLoopMerge, 0, SPVL_OPERANDS(merge, continue_target, SPVL_LITERAL(0)));
 }
 
-void spvl_take_over_edges(spvl_module *m, const spvl_block *block, spvl_id old_label)
+/* Makes the phis of the block's successors name it where they named `old_label`. */
+static void take_over_edges(spvl_module *m, const spvl_block *block, spvl_id old_label)
 {
     const spvl_inst *terminator = spvl_terminator(block);
     SPVL_EACH_TARGET (i, terminator)
@@ -37,7 +38,7 @@ static spvl_block *split_before(spvl_module *m, spvl_inst *position)
     head->label.origin = tail->label.origin;
     while (tail->label.next != position)
         spvl_move_before(&head->label, tail->label.next);
-    spvl_take_over_edges(m, tail, old_label);
+    take_over_edges(m, tail, old_label);
     return head;
 }
 

@@ -10,8 +10,6 @@ spvl_block *spvl_split_block(spvl_builder *b);
 void spvl_end_with_branch(spvl_module *m, spvl_block *block, spvl_id target, uint32_t origin);
 void spvl_set_selection_merge(spvl_module *m, spvl_block *header, spvl_id merge);
 void spvl_set_loop_merge(spvl_module *m, spvl_block *header, spvl_id merge, spvl_id continue_target);
-/* Makes the phis of the block's successors name it where they named `old_label`. */
-void spvl_take_over_edges(spvl_module *m, const spvl_block *block, spvl_id old_label);
 
 /* A choice among arms that join again. */
 typedef struct spvl_fork {

@@ -166,6 +166,9 @@ void spvl_settle_module(spvl_module *m)
     spvl_mend_constant_types(m);
     spvl_verify_globals(m);
     intern_globals(m);
+    SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
+        if (entry_point->args[0] == SpvExecutionModelKernel)
+            mend_value_arguments(m, entry_point);
     SPVL_EACH_FUNCTION (f, m) {
         if (spvl_is_kernel(m))
             mend_reductions(m, f);
@@ -174,7 +177,4 @@ void spvl_settle_module(spvl_module *m)
             settle_function(m, f);
     }
     spvl_verify_call_depth(m);
-    SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
-        if (entry_point->args[0] == SpvExecutionModelKernel)
-            mend_value_arguments(m, entry_point);
 }

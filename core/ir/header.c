@@ -51,16 +51,10 @@ bool spvl_has_extension(const spvl_module *m, const char *name)
     return find_named(m, SPVL_EXTENSIONS, name) != NULL;
 }
 
-void spvl_add_extension(spvl_module *m, const char *name)
-{
-    if (!spvl_has_extension(m, name))
-        add_named(m, SPVL_EXTENSIONS, SpvOpExtension, name);
-}
-
 void spvl_add_extension_before(spvl_module *m, const char *name, uint32_t version)
 {
-    if (m->version < version)
-        spvl_add_extension(m, name);
+    if (m->version < version && !spvl_has_extension(m, name))
+        add_named(m, SPVL_EXTENSIONS, SpvOpExtension, name);
 }
 
 void spvl_remove_extension(spvl_module *m, const char *name)

@@ -9,8 +9,8 @@ void spvl_add_capability(spvl_module *m, SpvCapability capability, const spvl_in
 void spvl_remove_capability(spvl_module *m, SpvCapability capability);
 
 bool spvl_has_extension(const spvl_module *m, const char *name);
-void spvl_add_extension(spvl_module *m, const char *name);
-/* Adds the extension only if the module is older than `version`, which made it part of SPIR-V. */
+
+/* Adds the extension if the module is older than `version`, which made it part of SPIR-V. */
 void spvl_add_extension_before(spvl_module *m, const char *name, uint32_t version);
 void spvl_remove_extension(spvl_module *m, const char *name);
 

@@ -219,7 +219,7 @@ void spvl_link_block(spvl_function *f, spvl_block *block, spvl_block *position)
     *(position ? &position->prev : &f->last) = block;
 }
 
-void spvl_unlink_block(spvl_block *block)
+static void unlink_block(spvl_block *block)
 {
     *(block->prev ? &block->prev->next : &block->function->first) = block->next;
     *(block->next ? &block->next->prev : &block->function->last) = block->prev;
@@ -230,7 +230,7 @@ void spvl_remove_block(spvl_block *block)
     SPVL_EACH_INST (inst, block)
         spvl_remove(inst);
     block->label.op = SpvOpNop;
-    spvl_unlink_block(block);
+    unlink_block(block);
 }
 
 spvl_inst *spvl_first_non_phi(const spvl_block *block)

@@ -339,7 +339,7 @@ static inline bool spvl_skip_to_phi(spvl_inst **inst)
 /* An empty block, placed before `position`, or last if that is NULL. */
 spvl_block *spvl_new_block(spvl_module *m, spvl_function *f, spvl_block *position);
 void spvl_link_block(spvl_function *f, spvl_block *block, spvl_block *position);
-void spvl_unlink_block(spvl_block *block);
+
 /* Unlinks the block and removes its instructions. */
 void spvl_remove_block(spvl_block *block);
 

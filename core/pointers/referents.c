@@ -2,14 +2,15 @@
 
 #include "core/support/numbers.h"
 
-spvl_referents *spvl_new_referents(spvl_arena *arena, uint32_t capacity)
+/* Room for `capacity` referents, holding none. */
+static spvl_referents *new_referents(spvl_arena *arena, uint32_t capacity)
 {
     return spvl_alloc(arena, sizeof(spvl_referents) + capacity * sizeof(spvl_referent));
 }
 
 const spvl_referents *spvl_one_referent(spvl_arena *arena, spvl_referent referent)
 {
-    spvl_referents *set = spvl_new_referents(arena, 1);
+    spvl_referents *set = new_referents(arena, 1);
     set->at[set->count++] = referent;
     return set;
 }
@@ -49,7 +50,7 @@ const spvl_referents *spvl_unite(spvl_arena *arena, const spvl_referents *a, con
         return a;
     if (includes(b, a))
         return b;
-    spvl_referents *both = spvl_new_referents(arena, a->count + b->count);
+    spvl_referents *both = new_referents(arena, a->count + b->count);
     for (uint32_t i = 0, j = 0; i < a->count || j < b->count; both->count++) {
         if (j == b->count || (i < a->count && a->at[i].object < b->at[j].object))
             both->at[both->count] = a->at[i++];
@@ -65,7 +66,7 @@ const spvl_referents *spvl_shift(spvl_arena *arena, const spvl_referents *set, i
 {
     if (!set || (distance == 0 && step == 0))
         return set;
-    spvl_referents *moved = spvl_new_referents(arena, set->count);
+    spvl_referents *moved = new_referents(arena, set->count);
     SPVL_EACH_REFERENT (r, set) {
         spvl_referent referent = {r->object, 0, spvl_wrapping_add(r->residue, distance)};
         moved->at[moved->count++] = with_step(referent, spvl_gcd(r->step, (uint64_t)step));
@@ -77,7 +78,7 @@ const spvl_referents *spvl_without(spvl_arena *arena, const spvl_referents *set,
 {
     if (!spvl_find_referent(set, object))
         return set;
-    spvl_referents *rest = spvl_new_referents(arena, set->count);
+    spvl_referents *rest = new_referents(arena, set->count);
     SPVL_EACH_REFERENT (r, set)
         if (r->object != object)
             rest->at[rest->count++] = *r;
@@ -89,7 +90,7 @@ const spvl_referents *spvl_blur(spvl_arena *arena, const spvl_referents *set)
     uint32_t count = spvl_real_referent_count(set);
     if (count == 0)
         return NULL;
-    spvl_referents *blurred = spvl_new_referents(arena, count);
+    spvl_referents *blurred = new_referents(arena, count);
     for (uint32_t i = set->count - count; i < set->count; i++)
         blurred->at[blurred->count++] = (spvl_referent){set->at[i].object, 1, 0};
     return blurred;

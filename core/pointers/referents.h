@@ -27,8 +27,6 @@ typedef struct spvl_referents {
 #define SPVL_EACH_REFERENT(r, set)                                                                                     \
     for (const spvl_referent *r = (set) ? (set)->at : NULL; (set) && (r) < (set)->at + (set)->count; (r)++)
 
-/* Room for `capacity` referents, holding none. */
-spvl_referents *spvl_new_referents(spvl_arena *arena, uint32_t capacity);
 const spvl_referents *spvl_one_referent(spvl_arena *arena, spvl_referent referent);
 /* `a` itself if `b` adds nothing to it. */
 const spvl_referents *spvl_unite(spvl_arena *arena, const spvl_referents *a, const spvl_referents *b);

@@ -62,8 +62,6 @@ void spvl_set_split(spvl_resolver *r, spvl_id id, spvl_split split);
 void spvl_split_derived(spvl_resolver *r, spvl_inst *inst);
 void spvl_split_address(spvl_resolver *r, spvl_builder *b, const spvl_inst *pointer, spvl_id address);
 bool spvl_is_kept_as_address(const spvl_referents *set);
-/* The offsets of all the referents in one. */
-spvl_referent spvl_all_offsets(const spvl_referents *set);
 
 /* A phi, select, parameter or result carries only what differs among its referents. */
 spvl_id spvl_carrier_type(spvl_resolver *r, const spvl_referents *set);

@@ -20,7 +20,8 @@ bool spvl_is_kept_as_address(const spvl_referents *set)
     return spvl_find_referent(set, SPVL_NUMBER_OBJECT) || spvl_find_referent(set, SPVL_HOST_ADDRESS_OBJECT);
 }
 
-spvl_referent spvl_all_offsets(const spvl_referents *set)
+/* The offsets of all the referents in one. */
+static spvl_referent all_offsets(const spvl_referents *set)
 {
     spvl_referent all = set ? set->at[0] : (spvl_referent){0};
     SPVL_EACH_REFERENT (referent, set)
@@ -116,7 +117,7 @@ static carrier carrier_of(const spvl_resolver *r, const spvl_referents *set)
 {
     bool has_tag = set && (set->count > 1 || set->at[0].object < SPVL_FIRST_REAL_OBJECT ||
                            spvl_is_buffer_array_object(r, set->at[0].object));
-    return (carrier){has_tag, spvl_all_offsets(set)};
+    return (carrier){has_tag, all_offsets(set)};
 }
 
 spvl_id spvl_carrier_type(spvl_resolver *r, const spvl_referents *set)
