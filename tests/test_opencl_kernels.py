@@ -91,3 +91,47 @@ def test_refused_by_name(tool, source, code, name):
     outcome = tool.refuse(tool.opencl(source, "clang15-O2"))
     assert code in outcome.errors
     assert name in outcome.stderr
+
+
+# Each expression is over i, the invocation's number among 6, and f, which is i - 2 as a float.
+EXPRESSIONS = {
+    "get_global_linear_id() + get_global_offset(0)": lambda i, f: i,
+    "get_num_sub_groups() * 10 + get_sub_group_size()": lambda i, f: 16,
+    "any((int8)(0, 1, 2, 3, 4, 5, 6, f) ) + 2 * all((int16)(f, (int)-1, (int2)-1, (int4)-1, (int8)-1))": lambda i, f: (
+        3 * (f < 0)
+    ),
+    "as_ushort16((ulong4)(1, 2, (ulong)i << 48, 4)).sb": lambda i, f: i,
+    "as_uint(as_uchar4(i * 0x01020304).wzyx + (uchar)250)": lambda i, f: int.from_bytes(
+        bytes((byte * i + 250) % 256 for byte in (1, 2, 3, 4)), "little"
+    ),
+    "mix(8.f, 16.f, f / 4)": lambda i, f: 8 + 2 * f,
+    "clamp(f, 0.f, 2.f) + 10 * step(1.f, f)": lambda i, f: min(max(f, 0), 2) + 10 * (f >= 1),
+    "32 * smoothstep(-1.f, 3.f, f) + 0.5f": lambda i, f: [0, 0, 5, 16, 27, 32][i],
+    "max(f, 1.f) - min(f, 1.f)": lambda i, f: abs(f - 1),
+    "isnan(nan(i)) + 2 * signbit(f)": lambda i, f: 1 + 2 * (f < 0),
+    "isordered(f, f / f) + 2 * isunordered(f / f, f) + 4 * islessgreater(f, 1.f)": lambda i, f: (
+        (1 if f else 2) + 4 * (f != 1)
+    ),
+}
+
+
+@pytest.mark.parametrize("expression", EXPRESSIONS)
+def test_expression(tool, expression):
+    body = f"uint i = get_global_id(0); float f = (int)i - 2; out[i] = {expression};"
+    outcome = tool.legalize(tool.opencl(f"kernel void k(global uint *out) {{ {body} }}", "clang15-O0"))
+    assert tool.run(outcome, [0] * 6, size=6)[0] == [EXPRESSIONS[expression](i, i - 2) for i in range(6)]
+
+
+def test_atomics_on_private_memory(tool):
+    source = """kernel void k(global int *out) {
+        atomic_int cell;
+        atomic_int *own = &cell;
+        int seen = 9;
+        atomic_store(own, out[0]);
+        out[0] = atomic_fetch_add(own, 2);
+        out[1] = atomic_fetch_max(own, 9);
+        out[2] = atomic_compare_exchange_strong(own, &seen, 20);
+        out[3] = atomic_compare_exchange_strong(own, &seen, 30) + atomic_load(own);
+    }"""
+    outcome = tool.legalize(tool.opencl(source, "clang15-O0"))
+    assert tool.run(outcome, [5, 0, 0, 0], strict=True)[0] == [5, 7, 1, 20]

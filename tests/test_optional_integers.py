@@ -104,3 +104,17 @@ def test_a_hash_keeps_its_64_bits(tool, frontend):
     mixed = 3 * 0x9E3779B97F4A7C15 % 2**64
     assert outcome.features == ["shaderInt64"]
     assert tool.run(outcome, [3], size=1)[0] == [(mixed ^ mixed >> 29) >> 20 & 0xFFFFFFFF]
+
+
+def test_a_switch_on_a_byte(tool, frontend):
+    source = """kernel void k(global uint *x) {
+        switch ((uchar)x[get_global_id(0)]) {
+        case 2: x[4] = 1; break;
+        case 200: x[5] = 2; break;
+        case 77: x[6] = 3; break;
+        default: x[7] = 4;
+        }
+    }"""
+    outcome = tool.legalize(tool.opencl(source, frontend))
+    assert outcome.features == []
+    assert tool.run(outcome, [258, 456, 77, 3, 0, 0, 0, 0], size=4)[0][4:] == [1, 2, 3, 4]

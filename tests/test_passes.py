@@ -312,3 +312,17 @@ def test_bytes_within_words_need_no_16_bit_types(tool, frontend):
     outcome = tool.legalize(tool.opencl(source, frontend))
     assert "shaderInt16" not in outcome.features
     assert tool.run(outcome, [0, 0, 0x44332211, 0x88776655], 1)[0][:2] == [0x33221100, 0x77665544]
+
+
+def test_an_older_target_gets_struct_copies_and_choices_spelled_out(tool):
+    source = """#version 450
+    struct Pair { uint first; uvec2 rest; };
+    layout(binding = 0) buffer Pairs { Pair pairs[3]; };
+    void main() {
+        Pair a = pairs[0], b = pairs[1];
+        pairs[2] = a.first > b.first ? a : b;
+    }"""
+    module = tool.glsl(source)
+    assert "OpCopyLogical" in tool.legalize(module).text
+    outcome = tool.legalize(module, "--target-env=vulkan1.1")
+    assert tool.run(outcome, [1, 0, 2, 3, 4, 0, 5, 6, 0, 0, 0, 0])[0][8:] == [4, 0, 5, 6]

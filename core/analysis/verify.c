@@ -109,6 +109,7 @@ static void verify_type(spvl_module *m, spvl_inst *type)
         if (is_made_of_types && !(type->op == SpvOpTypeArray && i == 1))
             verify_member_type(m, type, i);
     require(m, has_usable_shape(m, type), type, "has a width, length or component that cannot be used");
+    require(m, type->op == SpvOpTypeStruct || !spvl_is_block(m, type->id), type, "is decorated as a block");
     if (spvl_layout_of(m, type->id)->depth > SPVL_MAX_TYPE_NESTING)
         spvl_fail(m, "limit", type, "types are nested more than %d deep, which is the limit", SPVL_MAX_TYPE_NESTING);
     count_fields(m, type);

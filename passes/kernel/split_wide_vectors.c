@@ -168,37 +168,12 @@ static spvl_id split_lanewise(splitter *s, const spvl_inst *inst)
     return spvl_build(&s->b, SpvOpCompositeConstruct, inst->type, quads, count);
 }
 
-/* OpIAddCarry and its like give a struct of two vectors. */
-static spvl_id split_pair(splitter *s, const spvl_inst *inst)
-{
-    spvl_module *m = s->m;
-    spvl_id types[] = {spvl_member_type(m, inst->type, 0), spvl_member_type(m, inst->type, 1)};
-    spvl_id pair = spvl_intern(m, SpvOpTypeStruct, 0,
-                               SPVL_OPERANDS(spvl_member_type(m, types[0], 0), spvl_member_type(m, types[1], 0)));
-    uint32_t count = wide_lanes(s, types[0]) / QUAD;
-    spvl_operand quads[2][SPVL_MOST_LANES / QUAD];
-    for (uint32_t quad = 0; quad < count; quad++) {
-        spvl_id both = repeat_on_quad(s, inst, pair, quad);
-        for (uint32_t side = 0; side < 2; side++)
-            quads[side][quad] = spvl_extract(&s->b, both, side);
-    }
-    return SPVL_BUILD(&s->b, SpvOpCompositeConstruct, inst->type,
-                      spvl_build(&s->b, SpvOpCompositeConstruct, types[0], quads[0], count),
-                      spvl_build(&s->b, SpvOpCompositeConstruct, types[1], quads[1], count));
-}
-
 static bool has_wide_operand(const splitter *s, const spvl_inst *inst)
 {
     SPVL_EACH_ID_OPERAND (i, inst)
         if (wide_lanes(s, spvl_arg_type(s->m, inst, i)))
             return true;
     return false;
-}
-
-static bool gives_wide_pair(const splitter *s, const spvl_inst *inst)
-{
-    return spvl_op_of(s->m, inst->type) == SpvOpTypeStruct && spvl_member_count(s->m, inst->type) == 2 &&
-           wide_lanes(s, spvl_member_type(s->m, inst->type, 0)) && wide_lanes(s, spvl_member_type(s->m, inst->type, 1));
 }
 
 /* Returns the replacement, or 0 if the instruction stays. */
@@ -231,12 +206,10 @@ static spvl_id split(splitter *s, spvl_inst *inst)
                                : inst->op == SpvOpAny ? SpvOpLogicalOr
                                                       : SpvOpLogicalAnd);
     default:
-        if (wide_lanes(s, inst->type))
-            return split_lanewise(s, inst);
-        if (!gives_wide_pair(s, inst))
+        if (!wide_lanes(s, inst->type))
             spvl_fail(s->m, "unsupported", inst, "cannot split the wide vectors of %s",
                       spvl_op_name(s->m, (SpvOp)inst->op));
-        return split_pair(s, inst);
+        return split_lanewise(s, inst);
     }
 }
 
