@@ -82,6 +82,10 @@ static _Noreturn void blame(spvl_module *m, const char *complaint)
     of_input = spvl_validate_for_target(m, spvl_input_words(m));
     if (is_same_complaint(complaint, of_input))
         spvl_fail(m, "vulkan-rule", NULL, "the validator rejects the input: %s", of_input);
+    if (m->version < m->input[1] && strstr(complaint, "requires") &&
+        (strstr(complaint, "SPIR-V") || strstr(complaint, "these extensions")))
+        spvl_fail(m, "spirv-version", NULL, "the module uses something that is too new for %s: %s",
+                  m->options->target->name, complaint);
     if (concerns_shader_interface(m, complaint))
         spvl_fail(m, "vulkan-rule", NULL, "the validator rejects the shader's interface: %s", complaint);
     spvl_fail(m, "internal-error", NULL, "the validator rejects the output: %s", complaint);

@@ -8,6 +8,7 @@
 #include "core/ir/header.h"
 #include "core/ir/layout.h"
 #include "core/ir/notes.h"
+#include "core/pointers/objects.h"
 #include "core/pointers/pool.h"
 #include "core/pointers/roots.h"
 #include "core/report/entry_points.h"
@@ -98,6 +99,20 @@ static void check_size(spvl_module *m, const spvl_inst *variable)
                   spvl_describe(m, variable), SPVL_MAX_OBJECT_BYTES);
 }
 
+/* An index into such an array is taken for a descriptor's, wherever the array is. */
+static void refuse_copies_of_buffer_arrays(spvl_module *m)
+{
+    SPVL_EACH_IN_LIST (type, &m->sections[SPVL_GLOBALS]) {
+        bool is_private_pointer =
+            type->op == SpvOpTypePointer && spvl_space_of((SpvStorageClass)type->args[0]) == SPVL_SPACE_PRIVATE;
+        if (type->op != SpvOpTypeStruct && !spvl_is_array(m, type->id) && !is_private_pointer)
+            continue;
+        SPVL_EACH_ID_OPERAND (i, type)
+            if (spvl_is_buffer_array(m, spvl_arg(m, type, i)))
+                spvl_error(m, "unsupported", type, "the type of an array of buffers is also used for plain data");
+    }
+}
+
 static void normalize_function(spvl_module *m, spvl_function *f, bool has_huge_types)
 {
     spvl_copy_by_value_params(m, f);
@@ -128,6 +143,8 @@ void spvl_normalize(spvl_module *m)
         SPVL_EACH_FUNCTION (f, m)
             stop_exporting(m, f->def->id);
     spvl_remove_unreachable_functions(m);
+    if (m->is_plain_array.at)
+        refuse_copies_of_buffer_arrays(m);
     SPVL_EACH_FUNCTION (f, m)
         if (f->first)
             normalize_function(m, f, has_huge_types);

@@ -326,3 +326,16 @@ def test_an_older_target_gets_struct_copies_and_choices_spelled_out(tool):
     assert "OpCopyLogical" in tool.legalize(module).text
     outcome = tool.legalize(module, "--target-env=vulkan1.1")
     assert tool.run(outcome, [1, 0, 2, 3, 4, 0, 5, 6, 0, 0, 0, 0])[0][8:] == [4, 0, 5, 6]
+
+
+@pytest.mark.parametrize("flags", [[], ["--skip-validation"]])
+@pytest.mark.parametrize(
+    ("stage", "extension", "code", "target"),
+    [
+        ("task", "GL_EXT_mesh_shader", "EmitMeshTasksEXT(1, 1, 1);", "vulkan1.1"),
+        ("comp", "GL_KHR_shader_subgroup_basic", "subgroupBarrier(); if (subgroupElect()) return;", "vulkan1.0"),
+    ],
+)
+def test_what_an_older_target_lacks_is_refused(tool, stage, extension, code, target, flags):
+    module = tool.glsl(f"#version 450\n#extension {extension} : require\nvoid main() {{ {code} }}", stage)
+    assert tool.refuse(module, f"--target-env={target}", *flags).errors == ["spirv-version"]

@@ -422,3 +422,26 @@ def test_a_choice_past_an_array_of_unknown_length_is_refused(tool):
 OpStore %chosen %input""",
     )
     assert tool.refuse(module).errors == ["unsupported"]
+
+
+LOCAL_BLOCKS = """
+%Blocks = OpTypeArray %Buffer %uint_2
+%ptr_Blocks = OpTypePointer Function %Blocks
+%blocks = OpVariable %ptr_Blocks Function
+%first = OpAccessChain %ptr_Function_uint %blocks %uint_0 %uint_0
+%second = OpAccessChain %ptr_Function_uint %blocks %uint_1 %uint_0
+OpStore %first %input
+OpStore %second %uint_2
+%copy = OpBitcast %ptr_Function_uint %first
+%value = OpLoad %uint %copy
+OpStore %word_b %value
+"""
+
+
+def test_a_local_array_of_blocks_is_no_array_of_buffers(tool):
+    assert tool.run(tool.legalize(shader(tool, PHYSICAL + LOCAL_BLOCKS)), [9], [0])[1] == [9]
+
+
+def test_one_type_for_both_kinds_of_array_is_refused(tool):
+    buffers = "%ptr_buffers = OpTypePointer StorageBuffer %Blocks\n%buffers = OpVariable %ptr_buffers StorageBuffer\n"
+    assert tool.refuse(shader(tool, PHYSICAL + LOCAL_BLOCKS + buffers)).errors == ["unsupported"]

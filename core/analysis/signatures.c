@@ -205,6 +205,20 @@ static bool is_valid_select(const spvl_module *m, const spvl_inst *inst)
            (spvl_lanes(m, condition) == 1 || spvl_lanes(m, condition) == spvl_lanes(m, inst->type));
 }
 
+static bool match_logically(const spvl_module *m, spvl_id a, spvl_id b)
+{
+    SpvOp op = spvl_op_of(m, a);
+    if (spvl_are_alike(m, a, b))
+        return true;
+    if ((op != SpvOpTypeStruct && op != SpvOpTypeArray) || op != spvl_op_of(m, b) ||
+        spvl_member_count(m, a) != spvl_member_count(m, b))
+        return false;
+    for (uint32_t i = 0; i < (op == SpvOpTypeStruct ? spvl_member_count(m, a) : 1); i++)
+        if (!match_logically(m, spvl_member_type(m, a, i), spvl_member_type(m, b, i)))
+            return false;
+    return true;
+}
+
 static bool is_valid_parameter(const spvl_module *m, const spvl_inst *param)
 {
     bool is_copied =
@@ -288,6 +302,8 @@ static bool has_operands_of_right_type(const spvl_module *m, const spvl_inst *in
     case SpvOpCopyObject:
     case SpvOpExpectKHR:
         return values_match_result(m, inst, 0, 1);
+    case SpvOpCopyLogical:
+        return match_logically(m, spvl_arg_type(m, inst, 0), inst->type);
     case SpvOpSelect:
         return is_valid_select(m, inst);
     case SpvOpPhi:

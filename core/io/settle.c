@@ -8,9 +8,11 @@
 #include "core/io/constant_types.h"
 #include "core/ir/debug_info.h"
 #include "core/ir/header.h"
+#include "core/ir/layout.h"
 #include "core/ir/notes.h"
 #include "core/ir/opcodes.h"
 #include "core/ir/types.h"
+#include "core/pointers/objects.h"
 
 /* clang writes a zero as OpConstantNull, even where only an OpConstant will do. */
 static void spell_out_zero(spvl_module *m, spvl_inst *null)
@@ -38,6 +40,20 @@ static void intern_globals(spvl_module *m)
         if (is_internable(m, global))
             spvl_intern_existing(m, global);
     }
+}
+
+/* A frontend may keep copies of blocks in an array, whose index is then no descriptor's. */
+static void find_plain_arrays(spvl_module *m)
+{
+    SPVL_EACH_IN_LIST (type, &m->sections[SPVL_GLOBALS])
+        if (spvl_is_buffer_array(m, type->id))
+            SPVL_SET(&m->arena, m->is_plain_array, type->id, true);
+    if (!m->is_plain_array.at)
+        return;
+    SPVL_EACH_IN_LIST (variable, &m->sections[SPVL_GLOBALS])
+        if (variable->op == SpvOpVariable && spvl_space_of((SpvStorageClass)variable->args[0]) != SPVL_SPACE_PRIVATE)
+            SPVL_SET(&m->arena, m->is_plain_array, spvl_pointee(m, variable->type), false);
+    spvl_forget_layouts(m);
 }
 
 static void note_misplaced_blocks(spvl_module *m, spvl_function *f)
@@ -165,6 +181,7 @@ void spvl_settle_module(spvl_module *m)
         mend_byte_offsets(m);
     spvl_mend_constant_types(m);
     spvl_verify_globals(m);
+    find_plain_arrays(m);
     intern_globals(m);
     SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
         if (entry_point->args[0] == SpvExecutionModelKernel)

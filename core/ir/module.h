@@ -115,8 +115,9 @@ typedef struct spvl_module {
     SPVL_VEC(spvl_meaning) meanings; /* A table by id. */
     SPVL_VEC(spvl_id_entry) ids;
     SPVL_VEC(spvl_origin) origins;
-    spvl_insts interned;   /* A hash table of types and constants. */
-    spvl_ids device_tests; /* Functions without parameters, whose bool depends on the device alone. */
+    spvl_insts interned;           /* A hash table of types and constants. */
+    SPVL_VEC(bool) is_plain_array; /* A table by type: the arrays of blocks that are no part of the interface. */
+    spvl_ids device_tests;         /* Functions without parameters, whose bool depends on the device alone. */
     uint64_t instruction_budget;
 
     /* What saves a pass a walk over all the code. */

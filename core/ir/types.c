@@ -196,7 +196,8 @@ bool spvl_is_block(const spvl_module *m, spvl_id type)
 
 bool spvl_is_buffer_array(const spvl_module *m, spvl_id type)
 {
-    return spvl_is_array(m, type) && spvl_is_block(m, spvl_member_type(m, type, 0));
+    return spvl_is_array(m, type) && spvl_is_block(m, spvl_member_type(m, type, 0)) &&
+           !SPVL_GET(m->is_plain_array, type);
 }
 
 uint32_t spvl_member_count(const spvl_module *m, spvl_id type)

@@ -127,7 +127,7 @@ static inline bool spvl_is_composite(const spvl_module *m, spvl_id type)
 bool spvl_is_handle(const spvl_module *m, spvl_id type);
 bool spvl_may_have_handles(const spvl_module *m);
 bool spvl_is_block(const spvl_module *m, spvl_id type);
-/* An array of Block structs, each of which is a buffer of its own. */
+/* An interface variable's array of Block structs, each of which is a buffer of its own. */
 bool spvl_is_buffer_array(const spvl_module *m, spvl_id type);
 /* 0 for a type without members, or whose length is not fixed yet. */
 uint32_t spvl_member_count(const spvl_module *m, spvl_id type);

@@ -3,6 +3,8 @@
 #include "core/build/parts.h"
 #include "core/ir/header.h"
 #include "core/ir/notes.h"
+#include "core/report/report.h"
+#include "core/report/spirv_names.h"
 
 static spvl_id select_members(spvl_builder *b, spvl_id condition, spvl_id if_true, spvl_id if_false)
 {
@@ -43,9 +45,28 @@ static void lower_to_version_1_3(spvl_module *m, spvl_inst *inst)
     spvl_undecorate(m, inst->id, SpvDecorationNoUnsignedWrap);
 }
 
+/* No extension brings these to an older version. */
+static void refuse_what_is_too_new(spvl_module *m)
+{
+    static const char *const need_1_4[] = {"SPV_EXT_mesh_shader", "SPV_KHR_ray_tracing",
+                                           "SPV_KHR_workgroup_memory_explicit_layout",
+                                           "SPV_NV_shader_invocation_reorder"};
+    for (size_t i = 0; i < SPVL_LENGTH(need_1_4); i++)
+        if (m->version < SPVL_SPIRV(1, 4) && spvl_has_extension(m, need_1_4[i]))
+            spvl_error(m, "spirv-version", NULL, "%s needs SPIR-V 1.4, which is too new for %s", need_1_4[i],
+                       m->options->target->name);
+    SPVL_EACH_IN_LIST (inst, &m->sections[SPVL_CAPABILITIES])
+        if (m->version < SPVL_SPIRV(1, 3) && inst->args[0] >= SpvCapabilityGroupNonUniform &&
+            inst->args[0] <= SpvCapabilityGroupNonUniformQuad)
+            spvl_error(m, "spirv-version", inst, "%s needs SPIR-V 1.3, which is too new for %s",
+                       spvl_capability_name((SpvCapability)inst->args[0]), m->options->target->name);
+}
+
 void spvl_lower_to_version(spvl_module *m)
 {
     bool was_newer = m->input[1] > m->version;
+    if (was_newer)
+        refuse_what_is_too_new(m);
     if (m->version < SPVL_SPIRV(1, 4) &&
         (was_newer || spvl_may_have(m, SpvOpSelect) || spvl_has_extension(m, "SPV_KHR_no_integer_wrap_decoration")))
         SPVL_EACH_IN_MODULE (inst, m)
