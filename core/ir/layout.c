@@ -16,6 +16,7 @@ static void lay_out_number(spvl_layout *layout, uint32_t width)
 {
     uint32_t size = width <= 8 ? 1 : width <= 16 ? 2 : width <= 32 ? 4 : 8;
     lay_out_scalar(layout, size, size == 1 ? SPVL_HOLDS_8_BITS : size == 2 ? SPVL_HOLDS_16_BITS : 0);
+    layout->contents |= width != 8 * size ? SPVL_HOLDS_ODD_WIDTH : 0;
 }
 
 static const spvl_layout *absorb_member(spvl_module *m, spvl_layout *layout, spvl_id member_type)

@@ -22,6 +22,7 @@ typedef enum spvl_content {
     SPVL_HOLDS_EXPLICIT_LAYOUT = 1 << 8,
     SPVL_HOLDS_UNKNOWN_OFFSET = 1 << 9, /* A part lies past an array whose length is a specialization constant. */
     SPVL_HOLDS_LONG = 1 << 10,          /* A 64-bit integer. */
+    SPVL_HOLDS_ODD_WIDTH = 1 << 11,     /* An integer that does not fill its bytes. */
 } spvl_content;
 
 typedef struct spvl_layout {

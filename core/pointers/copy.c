@@ -78,7 +78,7 @@ static spvl_id leaf_at(spvl_module *m, const side *s, int64_t offset, int64_t ro
         type = spvl_member_type(m, type, index);
     }
     int64_t extent = spvl_extent_of(m, type);
-    bool is_telling = extent >= 4 || (extent > 0 && is_member);
+    bool is_telling = (extent >= 4 || (extent > 0 && is_member)) && !spvl_holds(m, type, SPVL_HOLDS_ODD_WIDTH);
     return offset == 0 && !spvl_is_aggregate(m, type) && extent <= room && is_telling ? type : 0;
 }
 

@@ -145,9 +145,11 @@ bool spvl_slice_variable(spvl_module *m, spvl_inst *variable, spvl_fixed_accesse
     /* The accesses give the size, since clang can declare too little. */
     int64_t end = 0;
     SPVL_EACH (i, accesses) {
-        if (accesses.at[i].offset < 0 || accesses.at[i].offset > LARGEST_SLICED_VARIABLE)
+        spvl_id type = spvl_accessed_type(m, accesses.at[i].inst, 0);
+        if (accesses.at[i].offset < 0 || accesses.at[i].offset > LARGEST_SLICED_VARIABLE ||
+            spvl_holds(m, type, SPVL_HOLDS_ODD_WIDTH))
             return false;
-        end = SPVL_MAX(end, accesses.at[i].offset + spvl_extent_of(m, spvl_accessed_type(m, accesses.at[i].inst, 0)));
+        end = SPVL_MAX(end, accesses.at[i].offset + spvl_extent_of(m, type));
     }
     if (end > LARGEST_SLICED_VARIABLE)
         return false;

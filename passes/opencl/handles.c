@@ -84,13 +84,8 @@ static void number_value(spvl_module *m, spvl_inst *inst)
 spvl_handles spvl_number_handles(spvl_module *m)
 {
     spvl_handles handles = {.m = m};
-    bool has_any = false;
-    SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS]) {
-        has_any |= is_image_or_sampler(m, global->id);
+    SPVL_EACH_IN_LIST (global, &m->sections[SPVL_GLOBALS])
         number_global(&handles, global);
-    }
-    if (!has_any)
-        return handles;
     SPVL_EACH_FUNCTION (f, m) {
         SPVL_EACH (i, f->params)
             if (spvl_is_handle(m, f->params.at[i]->type))

@@ -336,9 +336,9 @@ static void translate(spvl_handles *handles, spvl_inst *inst)
 
 void spvl_translate_images(spvl_module *m)
 {
-    spvl_handles handles = spvl_number_handles(m);
-    if (!handles.all.count)
+    if (!spvl_may_have_handles(m))
         return;
+    spvl_handles handles = spvl_number_handles(m);
     spvl_insts accesses = {0}, queries = {0};
     SPVL_EACH_IN_MODULE (inst, m) {
         if (is_access(inst)) {
