@@ -3,9 +3,9 @@
 #include "core/ir/header.h"
 #include "core/ir/layout.h"
 #include "core/ir/notes.h"
+#include "core/ir/opcodes.h"
 #include "core/report/report.h"
 #include "core/support/numbers.h"
-#include "core/ir/opcodes.h"
 #include "passes/opencl/expression.h"
 #include "passes/opencl/optional_integers.h"
 
@@ -61,7 +61,10 @@ static bool is_glsl(const spvl_module *m, const spvl_inst *inst, uint32_t instru
     return spvl_ext_set_of(m, inst) == SPVL_EXT_GLSL && inst->args[1] == instruction;
 }
 
-static bool is_signed_builtin(const spvl_module *m, const spvl_inst *inst) { return is_glsl(m, inst, GLSLstd450SAbs) || is_glsl(m, inst, GLSLstd450SMin) || is_glsl(m, inst, GLSLstd450SMax) || is_opencl(m, inst, OpenCLstd_SAbs, OpenCLstd_SAbs_diff) ||
+static bool is_signed_builtin(const spvl_module *m, const spvl_inst *inst)
+{
+    return is_glsl(m, inst, GLSLstd450SAbs) || is_glsl(m, inst, GLSLstd450SMin) || is_glsl(m, inst, GLSLstd450SMax) ||
+           is_opencl(m, inst, OpenCLstd_SAbs, OpenCLstd_SAbs_diff) ||
            is_opencl(m, inst, OpenCLstd_SMax, OpenCLstd_SMax) || is_opencl(m, inst, OpenCLstd_SMin, OpenCLstd_SMin) ||
            is_opencl(m, inst, OpenCLstd_SClamp, OpenCLstd_SClamp);
 }
@@ -92,8 +95,9 @@ static bool can_widen(const spvl_module *m, const spvl_inst *inst)
         return is_signed_builtin(m, inst) || is_opencl(m, inst, OpenCLstd_UMax, OpenCLstd_UMin) ||
                is_opencl(m, inst, OpenCLstd_UAbs, OpenCLstd_UAbs_diff) || inst->args[1] == OpenCLstd_UClamp ||
                inst->args[1] == OpenCLstd_Popcount || inst->args[1] == OpenCLstd_USub_sat;
-    if (inst->op == SpvOpExtInst) return is_signed_builtin(m, inst) || is_glsl(m, inst, GLSLstd450UMin) || is_glsl(m, inst, GLSLstd450UMax);
-return inst->op != SpvOpBitReverse && inst->op != SpvOpSatConvertSToU && inst->op != SpvOpSatConvertUToS &&
+    if (inst->op == SpvOpExtInst)
+        return is_signed_builtin(m, inst) || is_glsl(m, inst, GLSLstd450UMin) || is_glsl(m, inst, GLSLstd450UMax);
+    return inst->op != SpvOpBitReverse && inst->op != SpvOpSatConvertSToU && inst->op != SpvOpSatConvertUToS &&
            !(inst->op >= SpvOpIAddCarry && inst->op <= SpvOpSMulExtended) && !spvl_op_is_atomic((SpvOp)inst->op) &&
            !spvl_op_is_collective((SpvOp)inst->op) &&
            !spvl_find_decoration(m, inst->id, SpvDecorationSaturatedConversion);
@@ -157,7 +161,8 @@ static bool rebuild(widening *w, spvl_builder *b, spvl_inst *inst, spvl_id *resu
 {
     spvl_module *m = w->m;
     uint32_t width = SPVL_GET(w->old_width, inst->id);
-    if (!w->only_width && (inst->op == SpvOpLoad || inst->op == SpvOpStore)) { *result = access_bytes(b, inst, width ? width : SPVL_GET(w->old_width, inst->args[1]));
+    if (!w->only_width && (inst->op == SpvOpLoad || inst->op == SpvOpStore)) {
+        *result = access_bytes(b, inst, width ? width : SPVL_GET(w->old_width, inst->args[1]));
         return spvl_lanes(m, spvl_accessed_type(m, inst, 0)) == 1;
     }
     if (inst->op == SpvOpBitcast) {
@@ -167,8 +172,11 @@ static bool rebuild(widening *w, spvl_builder *b, spvl_inst *inst, spvl_id *resu
         *result = fits ? repack(b, inst, from, to) : 0;
         return fits;
     }
-    if (inst->op == SpvOpUConvert || inst->op == SpvOpSConvert) { *result = resize(w, b, inst); return can_widen(m, inst); }
-spvl_inst *copy = spvl_clone_inst(m, inst);
+    if (inst->op == SpvOpUConvert || inst->op == SpvOpSConvert) {
+        *result = resize(w, b, inst);
+        return can_widen(m, inst);
+    }
+    spvl_inst *copy = spvl_clone_inst(m, inst);
     SPVL_EACH_ID_OPERAND (i, inst)
         if (SPVL_GET(w->old_width, inst->args[i]) && reads_sign(m, inst, i))
             copy->args[i] = sign_extended(b, spvl_arg(m, inst, i), w->old_width.at[inst->args[i]]);
@@ -205,7 +213,8 @@ static void widen(spvl_module *m, spvl_inst *inst, void *context)
     spvl_builder at = spvl_before(m, inst), *b = &at;
     spvl_id result = 0;
     if (!rebuild(w, b, inst, &result))
-        spvl_fail(m, "unsupported", inst, "%s is not supported on integers of odd widths", spvl_op_name(m, (SpvOp)inst->op));
+        spvl_fail(m, "unsupported", inst, "%s is not supported on integers of odd widths",
+                  spvl_op_name(m, (SpvOp)inst->op));
     spvl_replace(m, inst, width ? AND_K(result, spvl_low_bits(UINT64_MAX, width)) : result);
 }
 
@@ -239,7 +248,8 @@ bool spvl_works_in_words(const spvl_module *m, const spvl_inst *inst)
 {
     SpvOp op = (SpvOp)inst->op;
     if (op == SpvOpBitcast)
-        return inst->block && spvl_width(m, inst->type) * spvl_lanes(m, inst->type) <= 32 && !is_half(m, inst->type) && !is_half(m, spvl_arg_type(m, inst, 0));
+        return inst->block && spvl_width(m, inst->type) * spvl_lanes(m, inst->type) <= 32 && !is_half(m, inst->type) &&
+               !is_half(m, spvl_arg_type(m, inst, 0));
     if (op == SpvOpSwitch)
         return !spvl_def(m, spvl_arg_type(m, inst, 0))->args[1];
     bool is_arithmetic = op == SpvOpExtInst || (op >= SpvOpConvertFToU && op <= SpvOpNot);
