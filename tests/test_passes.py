@@ -339,3 +339,21 @@ def test_an_older_target_gets_struct_copies_and_choices_spelled_out(tool):
 def test_what_an_older_target_lacks_is_refused(tool, stage, extension, code, target, flags):
     module = tool.glsl(f"#version 450\n#extension {extension} : require\nvoid main() {{ {code} }}", stage)
     assert tool.refuse(module, f"--target-env={target}", *flags).errors == ["spirv-version"]
+
+
+def test_a_pass_alone_does_not_guess_what_an_exported_function_is_given(tool):
+    text = framed("""
+OpCapability Linkage
+OpDecorate %pick LinkageAttributes "pick" Export
+%signature = OpTypeFunction %uint %bool %ptr_Function_uint %ptr_Function_uint
+%pick = OpFunction %uint None %signature
+%which = OpFunctionParameter %bool
+%one = OpFunctionParameter %ptr_Function_uint
+%other = OpFunctionParameter %ptr_Function_uint
+%entry = OpLabel
+%chosen = OpSelect %ptr_Function_uint %which %one %other
+%value = OpLoad %uint %chosen
+OpReturnValue %value
+OpFunctionEnd
+""")
+    assert tool.refuse(tool.write(text, ".spvasm"), "--resolve-pointer-phis").errors == ["unsupported"]

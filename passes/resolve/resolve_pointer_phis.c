@@ -131,11 +131,28 @@ static void declare_true_extents(spvl_resolver *r)
 static bool has_kernel_entry_points(const spvl_module *m)
 {
     const spvl_inst *entry_points = &m->sections[SPVL_ENTRY_POINTS];
-    return entry_points->next == entry_points || entry_points->next->args[0] == SpvExecutionModelKernel;
+    return entry_points->next == entry_points ? spvl_is_kernel(m)
+                                              : entry_points->next->args[0] == SpvExecutionModelKernel;
+}
+
+/* Only where the pass runs alone can a function still have callers that are out of sight. */
+static void refuse_exported_pointers(spvl_module *m)
+{
+    SPVL_EACH_FUNCTION (f, m) {
+        bool passes_pointers = spvl_holds(m, f->def->type, SPVL_HOLDS_POINTER);
+        SPVL_EACH (i, f->params)
+            passes_pointers |= spvl_holds(m, f->params.at[i]->type, SPVL_HOLDS_POINTER);
+        if (passes_pointers && spvl_linkage_name(m, f->def->id, SpvLinkageTypeExport))
+            spvl_fail(m, "unsupported", f->def,
+                      "cannot tell what the pointers of the exported function %s refer to; link the module and "
+                      "normalize it first",
+                      spvl_describe(m, f->def));
+    }
 }
 
 static void resolve_module(spvl_resolver *r)
 {
+    refuse_exported_pointers(r->m);
     analyse(r);
     declare_true_extents(r);
     SPVL_EACH_IN_MODULE (inst, r->m)
