@@ -69,6 +69,16 @@ static bool concerns_shader_interface(const spvl_module *m, const char *complain
     return false;
 }
 
+/* One of Vulkan's own rules, broken by an instruction that stands in the input just so. */
+static bool quotes_input(spvl_module *m, const char *complaint)
+{
+    const char *quote = strstr(complaint, "\n  ");
+    if (!quote || strstr(complaint, "[VUID-") != complaint || m->report->entry_points.count > 0)
+        return false;
+    const char *text = spvl_disassemble(m, spvl_input_words(m), SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES);
+    return strstr(text, spvl_format(&m->pass_arena, "\n%s\n", quote + strlen("\n  ")));
+}
+
 /* A fault that the input already had is not ours. */
 static _Noreturn void blame(spvl_module *m, const char *complaint)
 {
@@ -86,6 +96,8 @@ static _Noreturn void blame(spvl_module *m, const char *complaint)
         (strstr(complaint, "SPIR-V") || strstr(complaint, "these extensions")))
         spvl_fail(m, "spirv-version", NULL, "the module uses something that is too new for %s: %s",
                   m->options->target->name, complaint);
+    if (quotes_input(m, complaint))
+        spvl_fail(m, "vulkan-rule", NULL, "the validator rejects the input: %s", complaint);
     if (concerns_shader_interface(m, complaint))
         spvl_fail(m, "vulkan-rule", NULL, "the validator rejects the shader's interface: %s", complaint);
     spvl_fail(m, "internal-error", NULL, "the validator rejects the output: %s", complaint);

@@ -4,6 +4,7 @@
 #include "core/build/control.h"
 #include "core/build/simplify.h"
 #include "core/ir/header.h"
+#include "core/ir/opcodes.h"
 #include "core/report/report.h"
 #include "passes/opencl/expression.h"
 
@@ -334,10 +335,22 @@ static void translate(spvl_handles *handles, spvl_inst *inst)
         spvl_replace(m, inst, count == 1 ? on_choice(use, &b, &c, 0) : branch_over_choices(&use, &c, count));
 }
 
+static void refuse_other_uses(spvl_module *m, const spvl_inst *inst)
+{
+    bool only_passes_on = spvl_is_handle(m, inst->type) || spvl_is_debug_inst(m, inst);
+    SPVL_EACH_ID_OPERAND (i, inst)
+        if (spvl_is_handle(m, spvl_arg_type(m, inst, i)) && !only_passes_on &&
+            (i > 0 || (!is_access(inst) && !is_query(inst))))
+            spvl_fail(m, "unsupported", inst, "%s uses an image or sampler in a way that OpenCL does not",
+                      spvl_op_name(m, (SpvOp)inst->op));
+}
+
 void spvl_translate_images(spvl_module *m)
 {
     if (!spvl_may_have_handles(m))
         return;
+    SPVL_EACH_IN_MODULE (inst, m)
+        refuse_other_uses(m, inst);
     spvl_handles handles = spvl_number_handles(m);
     spvl_insts accesses = {0}, queries = {0};
     SPVL_EACH_IN_MODULE (inst, m) {
