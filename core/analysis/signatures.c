@@ -64,7 +64,7 @@ static bool has_operands_of_right_kind(const spvl_module *m, const spvl_inst *in
 
 static bool is_valid_chain(const spvl_module *m, const spvl_inst *chain)
 {
-    if (!takes_pointer(m, chain, 0) || !spvl_is_pointer(m, chain->type))
+    if (!takes_pointer(m, chain, 0) || !spvl_are_alike(m, chain->type, spvl_arg_type(m, chain, 0)))
         return false;
     spvl_id type = spvl_pointee(m, spvl_arg_type(m, chain, 0));
     for (uint32_t i = 1; i < chain->count; i++) {
@@ -245,7 +245,7 @@ static bool is_valid_on_memory(const spvl_module *m, const spvl_inst *inst)
     case SpvOpPtrEqual:
     case SpvOpPtrNotEqual:
     case SpvOpPtrDiff:
-        return takes_pointer(m, inst, 0) && takes_pointer(m, inst, 1) &&
+        return takes_pointer(m, inst, 0) && spvl_are_alike(m, spvl_arg_type(m, inst, 0), spvl_arg_type(m, inst, 1)) &&
                spvl_op_of(m, inst->type) == (inst->op == SpvOpPtrDiff ? SpvOpTypeInt : SpvOpTypeBool);
     case SpvOpSizeOf:
     case SpvOpGenericPtrMemSemantics:
@@ -258,7 +258,7 @@ static bool is_valid_on_memory(const spvl_module *m, const spvl_inst *inst)
     case SpvOpPtrCastToGeneric:
     case SpvOpGenericCastToPtr:
     case SpvOpGenericCastToPtrExplicit:
-        return takes_pointer(m, inst, 0) && spvl_is_pointer(m, inst->type);
+        return spvl_is_logical_pointer(m, spvl_arg_type(m, inst, 0)) && spvl_is_logical_pointer(m, inst->type);
     case SpvOpLoad:
         return takes_pointer(m, inst, 0) && is_value(m, inst);
     case SpvOpArrayLength:

@@ -43,12 +43,6 @@ static inline bool spvl_is_pointer(const spvl_module *m, spvl_id type)
     return spvl_op_of(m, type) == SpvOpTypePointer;
 }
 
-/* Frontends get the types of pointers wrong, and the meaning does not depend on them. */
-static inline bool spvl_are_alike(const spvl_module *m, spvl_id a, spvl_id b)
-{
-    return a == b || (spvl_is_pointer(m, a) && spvl_is_pointer(m, b));
-}
-
 static inline SpvStorageClass spvl_storage_class(const spvl_module *m, spvl_id pointer_type)
 {
     return (SpvStorageClass)spvl_def(m, pointer_type)->args[0];
@@ -58,6 +52,13 @@ static inline SpvStorageClass spvl_storage_class(const spvl_module *m, spvl_id p
 static inline bool spvl_is_logical_pointer(const spvl_module *m, spvl_id type)
 {
     return spvl_is_pointer(m, type) && spvl_storage_class(m, type) != SpvStorageClassPhysicalStorageBuffer;
+}
+
+/* Frontends get the types of pointers wrong, and the meaning depends only on whether they are device addresses. */
+static inline bool spvl_are_alike(const spvl_module *m, spvl_id a, spvl_id b)
+{
+    return a == b || (spvl_is_pointer(m, a) && spvl_is_pointer(m, b) &&
+                      spvl_is_logical_pointer(m, a) == spvl_is_logical_pointer(m, b));
 }
 
 static inline spvl_id spvl_pointee(const spvl_module *m, spvl_id pointer_type)
