@@ -77,7 +77,7 @@ spvl_call_graph spvl_build_call_graph(spvl_module *m)
         f->index = graph.count++;
     graph.nodes = SPVL_NEW(&m->pass_arena, spvl_call_node, graph.count);
     SPVL_EACH_FUNCTION (f, m)
-        graph.nodes[f->index].function = f;
+        graph.nodes[f->index] = (spvl_call_node){.function = f, .is_root = f->is_callback};
     find_roots(m, &graph);
     find_calls(m, &graph);
     uint8_t *state = SPVL_NEW(&m->pass_arena, uint8_t, graph.count);

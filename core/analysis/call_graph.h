@@ -8,7 +8,7 @@ typedef struct spvl_call_node {
     spvl_insts calls;           /* The calls that it makes. */
     SPVL_VEC(uint32_t) callees; /* The function index for each of those. */
     spvl_insts callers;         /* The calls to it, from functions that are reachable. */
-    bool is_root;               /* An entry point, exported, or one whose address is taken. */
+    bool is_root;               /* An entry point, exported, a callback, or one whose address is taken. */
     bool is_reachable;          /* From a root. */
 } spvl_call_node;
 

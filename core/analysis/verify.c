@@ -223,6 +223,8 @@ static void verify_operands_are_ours(spvl_module *m, const spvl_function *f, con
     SPVL_EACH_ID_OPERAND (i, inst) {
         const spvl_inst *def = spvl_arg_def(m, inst, i);
         verify_is_defined(m, inst, i, def);
+        if (def->op == SpvOpFunction && inst->op != SpvOpFunctionCall && !spvl_is_debug_inst(m, inst))
+            spvl_function_of(m, def->id)->is_callback = true;
         if (is_local(m, def) && !spvl_is_debug_inst(m, inst))
             require(m, (def->block ? def->block->function : spvl_function_of(m, def->id)) == f, inst,
                     "uses something that belongs to another function");

@@ -14,7 +14,7 @@ void spvl_verify_globals(spvl_module *m);
 void spvl_verify_call_depth(spvl_module *m);
 /* Needs blocks in order. */
 void spvl_verify_loop_depth(spvl_module *m, spvl_function *f);
-/* Each instruction's operands. */
+/* Each instruction's operands. It also notes which functions are callbacks. */
 void spvl_verify_code(spvl_module *m, spvl_function *f);
 /* That definitions dominate their uses, and that phis match their block's predecessors. */
 void spvl_verify_flow(spvl_module *m, const spvl_cfg *cfg);

@@ -49,7 +49,8 @@ struct spvl_function {
     spvl_inst variables;
     spvl_block *first, *last; /* NULL for an import. */
     spvl_function *prev, *next;
-    uint32_t index; /* The function's place in the latest spvl_call_graph. */
+    uint32_t index;   /* The function's place in the latest spvl_call_graph. */
+    bool is_callback; /* Whether an instruction other than a call names it. */
 };
 
 /* The debug instructions in force at an instruction; each may be NULL. */
