@@ -112,8 +112,8 @@ static bool must_flatten(spvl_module *m, const spvl_storage *storage)
     SpvStorageClass storage_class = vulkan_storage(m, variable);
     bool is_ours = storage_class == SpvStorageClassFunction || storage_class == SpvStorageClassPrivate ||
                    (storage_class == SpvStorageClassWorkgroup && !spvl_is_block(m, type));
-    if (!is_ours || spvl_holds(m, type, SPVL_HOLDS_OPAQUE) ||
-        (spvl_size_of(m, type) >= SPVL_UNSIZED && !spvl_argument_of(m, variable->id)))
+    bool is_unsized = SPVL_MAX(spvl_size_of(m, type), usage->extent) >= SPVL_UNSIZED;
+    if (!is_ours || spvl_holds(m, type, SPVL_HOLDS_OPAQUE) || (is_unsized && !spvl_argument_of(m, variable->id)))
         return false;
     /* Padding that is declared as bytes, and never touched as such, is no reason to ask the device for 8-bit types. */
     bool has_idle_bytes = spvl_is_kernel(m) && spvl_holds(m, type, SPVL_HOLDS_8_BITS) && !usage->has_narrow_scalar;
