@@ -25,3 +25,4 @@ void spvl_split_wide_vectors(spvl_module *m);
 void spvl_narrow_indices(spvl_module *m);
 void spvl_specialize_for_device(spvl_module *m);
 void spvl_kernel_to_shader(spvl_module *m);
+void spvl_disguise_wrapping_loops(spvl_module *m);

@@ -68,6 +68,7 @@ static const struct {
     {INTERNAL("kernel-to-shader", spvl_kernel_to_shader), FOR_KERNELS},
     {&structurize, FOR_ALL},
     {INTERNAL("avoid-optional-integers", spvl_avoid_optional_integers), FOR_KERNELS},
+    {INTERNAL("disguise-wrapping-loops", spvl_disguise_wrapping_loops), FOR_KERNELS},
     {INTERNAL("declare-for-vulkan", spvl_declare_for_vulkan), FOR_ALL},
     {&add_variable_pointers, FOR_ALL},
     {INTERNAL("clspv-reflection", spvl_clspv_reflection), FOR_KERNELS},

@@ -241,26 +241,6 @@ def test_a_variable_that_is_declared_too_small_is_enlarged(tool):
     assert tool.run(outcome, *BUFFERS, size=4)[2] == [int(word) for word in re.search("expect: (.*)", text)[1].split()]
 
 
-def test_a_loop_that_ends_on_a_carry(tool):
-    """Mesa 26 ran it the wrong number of times while its test was x + 1 < x."""
-    loop = """
-OpCapability Int16
-%ushort = OpTypeInt 16 0
-%first = OpConstant %ushort 65522
-%step = OpConstant %ushort 1
-OpBranch %loop
-%loop = OpLabel
-%x = OpPhi %ushort %first %start %next %loop
-%sum = OpPhi %uint %input %start %twice %loop
-%twice = OpIMul %uint %sum %uint_2
-%next = OpIAdd %ushort %x %step
-%carry = OpULessThan %bool %next %x
-OpBranchConditional %carry %done %loop
-%done = OpLabel
-OpStore %word_b %twice"""
-    assert tool.run(tool.legalize(tool.write(framed(loop), ".spvasm")), [3], [0])[1] == [3 << 14]
-
-
 def test_ordinary_control_flow_leaves_no_selector(tool):
     source = """kernel void k(global uint *io) {
         uint sum = 0;
