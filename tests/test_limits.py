@@ -1,5 +1,7 @@
 """Modules that are built to exhaust time, memory or the stack. Each must end in a result or a refusal."""
 
+import functools
+import itertools
 import os
 import resource
 import struct
@@ -132,6 +134,25 @@ def blocks(count):
     return module(KERNEL, "", "%c = OpIEqual %bool %x %one\n" + repeat(step, count))
 
 
+def vast_value(element, lengths, access):
+    """A word, accessed as an array of billions of elements. Its parts may all fold away, and so make no code."""
+    types = f"%t0 = {element}\n"
+    for n, length in enumerate(lengths, 1):
+        types += f"%n{n} = OpConstant %uint {length}\n%t{n} = OpTypeArray %t{n - 1} %n{n}\n"
+    types += "%whole = OpTypePointer Function %vast\n%null = OpConstantNull %vast\n"
+    body = f"%p = OpBitcast %whole %word\n{access}"
+    text = module(KERNEL, types, body, "%word = OpVariable %pointer Function")
+    return text.replace("%vast", f"%t{len(lengths)}")
+
+
+VAST_ELEMENTS = {"words": "OpTypeStruct %uint", "nothing": "OpTypeStruct"}
+VAST_SHAPES = {"row": [2**31 - 1], "square": [60_000, 60_000]}
+VAST_ACCESSES = {
+    "load": "%v = OpLoad %vast %p\n%keep = OpLoad %vast %p Volatile",
+    "store": "OpStore %p %null Volatile",
+    "plain store": "OpStore %p %null\n%y = OpLoad %uint %word\nOpStore %cell %y Volatile",
+    "copy": "OpCopyMemory %p %p Volatile",
+}
 WHOLE_COPY = "%value = OpLoad %t{0} %a Volatile\nOpStore %b %value Volatile"
 
 # The module, and the words that its refusal must have. None stands for a result or any refusal.
@@ -169,7 +190,13 @@ CASES = {
     ),
     "a chain of constants": (lambda: constant_chain(50_000), ""),
 }
-
+CASES |= {
+    f"a {access} of a vast {shape} of {element}": (
+        functools.partial(vast_value, VAST_ELEMENTS[element], VAST_SHAPES[shape], VAST_ACCESSES[access]),
+        None,
+    )
+    for element, shape, access in itertools.product(VAST_ELEMENTS, VAST_SHAPES, VAST_ACCESSES)
+}
 
 # On these the validator, which is not ours, takes far longer than all the rest.
 SLOW_TO_VALIDATE = {"the deepest loops", "loops in a row", "early returns"}

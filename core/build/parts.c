@@ -2,6 +2,8 @@
 
 #include "core/ir/header.h"
 #include "core/ir/layout.h"
+#include "core/report/report.h"
+#include "core/support/limits.h"
 
 uint32_t spvl_part_count(spvl_module *m, spvl_id type)
 {
@@ -12,6 +14,16 @@ uint32_t spvl_part_count(spvl_module *m, spvl_id type)
                : spvl_size_of(m, type) == 4 && !spvl_has_capability(m, SpvCapabilityInt16) ? 4
                                                                                            : 2;
     return spvl_is_pointer(m, type) || spvl_is_bool(m, type);
+}
+
+uint32_t spvl_parts_to_visit(spvl_module *m, spvl_id type)
+{
+    uint32_t count = spvl_part_count(m, type);
+    if (count > m->part_budget)
+        spvl_fail(m, "limit", NULL, "legalizing would split values into more parts than the limit of %d",
+                  SPVL_PART_ALLOWANCE);
+    m->part_budget -= count;
+    return count;
 }
 
 spvl_id spvl_bits_type(spvl_module *m, spvl_id scalar)
@@ -141,7 +153,7 @@ bool spvl_write_constant(spvl_module *m, spvl_id constant, uint8_t *bytes)
         return true;
     }
     if ((def->op != SpvOpConstantComposite && def->op != SpvOpSpecConstantComposite) ||
-        def->count != spvl_member_count(m, def->type))
+        def->count != spvl_parts_to_visit(m, def->type))
         return false;
     for (uint32_t i = 0; i < def->count; i++)
         if (!spvl_write_constant(m, def->args[i], bytes + spvl_member_offset(m, def->type, i)))
@@ -157,7 +169,7 @@ spvl_id spvl_read_constant(spvl_module *m, spvl_id type, const uint8_t *bytes)
             bits |= (uint64_t)bytes[i] << 8 * i;
         return spvl_constant(m, type, bits);
     }
-    uint32_t count = spvl_member_count(m, type);
+    uint32_t count = spvl_parts_to_visit(m, type);
     spvl_operand *members = SPVL_NEW(&m->pass_arena, spvl_operand, count);
     for (uint32_t i = 0; i < count; i++)
         members[i] = spvl_read_constant(m, spvl_member_type(m, type, i), bytes + spvl_member_offset(m, type, i));

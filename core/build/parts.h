@@ -9,6 +9,9 @@
 
 /* 0 for a byte, an opaque type, or an array whose length is not fixed. */
 uint32_t spvl_part_count(spvl_module *m, spvl_id type);
+/* The same, for a caller that will visit them all. Parts that fold away make no instructions, and so have a limit of
+ * their own, which this enforces. */
+uint32_t spvl_parts_to_visit(spvl_module *m, spvl_id type);
 spvl_id spvl_part_type(spvl_module *m, spvl_id type, uint32_t index);
 int64_t spvl_part_offset(spvl_module *m, spvl_id type, uint32_t index);
 spvl_id spvl_take_part(spvl_builder *b, spvl_id value, uint32_t index);

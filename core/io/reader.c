@@ -44,6 +44,7 @@ static void size_tables(reader *r)
     for (spvl_id id = 1; id < m->input_bound; id++)
         m->meanings.at[id] = m->meanings.at[0];
     m->instruction_budget = SPVL_GROWTH_ALLOWANCE + (uint64_t)SPVL_MAX_GROWTH * instructions;
+    m->part_budget = SPVL_PART_ALLOWANCE + (uint64_t)SPVL_MAX_GROWTH * m->input_word_count;
 }
 
 /* For its messages SPIRV-Tools names each array, pointer and constant after its parts, and keeps all those names. */

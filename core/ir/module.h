@@ -119,7 +119,7 @@ typedef struct spvl_module {
     spvl_insts interned;           /* A hash table of types and constants. */
     SPVL_VEC(bool) is_plain_array; /* A table by type: the arrays of blocks that are no part of the interface. */
     spvl_ids device_tests;         /* Functions without parameters, whose bool depends on the device alone. */
-    uint64_t instruction_budget;
+    uint64_t instruction_budget, part_budget;
 
     /* What saves a pass a walk over all the code. */
     spvl_insts calls;             /* Every call that was ever made, including those that are gone. */

@@ -59,7 +59,7 @@ static void survey(slicer *s, int64_t offset, spvl_id type, bool is_load)
         offer_type(s, offset, type, is_load);
         return;
     }
-    uint32_t count = spvl_part_count(s->m, type);
+    uint32_t count = spvl_parts_to_visit(s->m, type);
     s->has_failed |= count == 0 && !spvl_is_aggregate(s->m, type);
     for (uint32_t i = 0; i < count; i++)
         survey(s, offset + spvl_part_offset(s->m, type, i), spvl_part_type(s->m, type, i), is_load);
@@ -96,7 +96,7 @@ static spvl_id load(slicer *s, spvl_builder *b, int64_t offset, spvl_id type)
 {
     if (is_one_slice(s, offset, type))
         return spvl_reinterpret(b, spvl_load(b, slice_at(s, offset), SPVL_PLAIN_ACCESS), type);
-    uint32_t count = spvl_part_count(s->m, type);
+    uint32_t count = spvl_parts_to_visit(s->m, type);
     spvl_operand *parts = SPVL_NEW(&s->m->scratch, spvl_operand, count);
     for (uint32_t i = 0; i < count; i++)
         parts[i] = load(s, b, offset + spvl_part_offset(s->m, type, i), spvl_part_type(s->m, type, i));
@@ -111,7 +111,8 @@ static void store(slicer *s, spvl_builder *b, int64_t offset, spvl_id value)
         spvl_store(b, slice, spvl_reinterpret(b, value, s->bytes[offset].type), SPVL_PLAIN_ACCESS);
         return;
     }
-    for (uint32_t i = 0; i < spvl_part_count(s->m, type); i++)
+    uint32_t count = spvl_parts_to_visit(s->m, type);
+    for (uint32_t i = 0; i < count; i++)
         store(s, b, offset + spvl_part_offset(s->m, type, i), spvl_take_part(b, value, i));
 }
 

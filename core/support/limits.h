@@ -16,4 +16,6 @@ enum {
     /* Passes may create this many instructions, plus SPVL_MAX_GROWTH for each one of the input. */
     SPVL_GROWTH_ALLOWANCE = 500000,
     SPVL_MAX_GROWTH = 64,
+    /* They may take values apart into this many parts in all, plus SPVL_MAX_GROWTH for each word of the input. */
+    SPVL_PART_ALLOWANCE = 1 << 22,
 };

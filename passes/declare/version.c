@@ -12,7 +12,7 @@ static spvl_id select_members(spvl_builder *b, spvl_id condition, spvl_id if_tru
     spvl_id type = spvl_type_of(m, if_true);
     if (!spvl_is_aggregate(m, type))
         return SPVL_SELECT(b, spvl_splat(b, condition, type), if_true, if_false);
-    uint32_t count = spvl_member_count(m, type);
+    uint32_t count = spvl_parts_to_visit(m, type);
     spvl_operand *members = SPVL_NEW(&m->pass_arena, spvl_operand, count);
     for (uint32_t i = 0; i < count; i++) {
         spvl_id first = spvl_extract(b, if_true, i);
@@ -24,10 +24,10 @@ static spvl_id select_members(spvl_builder *b, spvl_id condition, spvl_id if_tru
 static spvl_id copy_members(spvl_builder *b, spvl_id value, spvl_id type)
 {
     spvl_module *m = b->m;
-    uint32_t count = spvl_member_count(m, type);
     if (spvl_type_of(m, value) == type || !spvl_is_aggregate(m, type) ||
-        count != spvl_member_count(m, spvl_type_of(m, value)))
+        spvl_member_count(m, type) != spvl_member_count(m, spvl_type_of(m, value)))
         return value;
+    uint32_t count = spvl_parts_to_visit(m, type);
     spvl_operand *members = SPVL_NEW(&m->pass_arena, spvl_operand, count);
     for (uint32_t i = 0; i < count; i++)
         members[i] = copy_members(b, spvl_extract(b, value, i), spvl_member_type(m, type, i));

@@ -49,7 +49,7 @@ static spvl_id transfer_whole(const access *a, spvl_builder *b, spvl_id pointer,
 static spvl_id transfer_parts(const access *a, spvl_builder *b, spvl_path *path, spvl_id type, spvl_id value)
 {
     spvl_module *m = a->m;
-    uint32_t count = spvl_part_count(m, type), length = path->length;
+    uint32_t count = spvl_parts_to_visit(m, type), length = path->length;
     if (count == 0 && spvl_extent_of(m, type) > 0) {
         spvl_error(m, "unsupported", a->inst, "the access does not fit the type of %s, and cannot be split",
                    spvl_describe(m, a->location->storage->declared));

@@ -98,7 +98,8 @@ static bool fits(const survey *s, spvl_path *path, spvl_id type)
     if (!spvl_is_composite(s->m, type))
         return false;
     spvl_path part = *path;
-    for (uint32_t i = 0; i < spvl_member_count(s->m, type); i++) {
+    uint32_t count = spvl_parts_to_visit(s->m, type);
+    for (uint32_t i = 0; i < count; i++) {
         part.type = path->type;
         part.length = path->length;
         part.rest = path->rest;

@@ -47,7 +47,7 @@ static spvl_id transfer(const device_access *a, int64_t offset, spvl_id type, sp
             spvl_store(a->b, pointer, value, operands_at(a, offset));
         return value ? 0 : spvl_load(a->b, pointer, operands_at(a, offset));
     }
-    uint32_t count = spvl_part_count(m, type);
+    uint32_t count = spvl_parts_to_visit(m, type);
     spvl_operand *parts = SPVL_NEW(&m->pass_arena, spvl_operand, count);
     for (uint32_t i = 0; i < count; i++)
         parts[i] = transfer(a, offset + spvl_part_offset(m, type, i), spvl_part_type(m, type, i),
