@@ -287,6 +287,19 @@ def test_counters_that_outgrow_32_bits_are_not_narrowed(tool, frontend, loop, la
     assert tool.run(outcome, [0, 0], 0xF0000000)[0] == [last & 0xFFFFFFFF, last >> 32]
 
 
+def test_a_long_that_is_needed_whole_is_computed_once(tool, frontend):
+    source = """kernel void k(global uint *io) {
+        ulong hash = io[0] * 0x100000001b3ul;
+        hash = (hash ^ io[1]) * 0x100000001b3ul;
+        io[0] = hash;
+        io[1] = hash >> 32;
+    }"""
+    outcome = tool.legalize(tool.opencl(source, frontend))
+    assert outcome.text.count("OpIMul") == 2
+    total = (5 * 0x100000001B3 ^ 7) * 0x100000001B3 % 2**64
+    assert tool.run(outcome, [5, 7])[0] == [total % 2**32, total >> 32]
+
+
 def test_bytes_within_words_need_no_16_bit_types(tool, frontend):
     source = """kernel void k(global uchar *bytes, uint at) { __builtin_memcpy(bytes + at, bytes + 8, 7); }"""
     outcome = tool.legalize(tool.opencl(source, frontend))

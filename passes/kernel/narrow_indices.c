@@ -2,7 +2,7 @@
  *
  * size_t makes every index 64 bits wide, which is slow on GPUs and which many cannot do at all. The low half of a sum,
  * a product or a choice depends only on the low halves of its operands, so each gets a 32-bit twin, and the wide
- * original dies unless something needs all of it. */
+ * original dies. A value of which something needs all is cut short instead, so that nothing is computed twice. */
 #include "passes/passes.h"
 
 #include "core/analysis/cfg.h"
@@ -13,7 +13,8 @@
 typedef struct narrower {
     spvl_module *m;
     spvl_id word;
-    spvl_ids twins; /* A table by id. A value that is waiting for its twin has its own id there. */
+    spvl_ids twins;          /* A table by id. A value that is waiting for its twin has its own id there. */
+    SPVL_VEC(bool) is_whole; /* A table by id: the values that stay, however many twins are made. */
     spvl_insts work;
 } narrower;
 
@@ -74,10 +75,45 @@ static bool is_truncation(const spvl_module *m, const spvl_inst *inst)
     return (inst->op == SpvOpUConvert || inst->op == SpvOpSConvert) && is_long(m, spvl_arg_type(m, inst, 0));
 }
 
+static bool needs_only_low_halves(const spvl_module *m, const spvl_ranges *ranges, const spvl_inst *inst)
+{
+    return is_truncation(m, inst) || (!is_long(m, inst->type) && spvl_narrow_op(m, ranges, inst) != SpvOpNop);
+}
+
+static void keep_operands_whole(narrower *n, const spvl_inst *inst)
+{
+    SPVL_EACH_ID_OPERAND (i, inst) {
+        spvl_inst *def = spvl_arg_def(n->m, inst, i);
+        if (!is_long(n->m, def->type) || !def->block || SPVL_GET(n->is_whole, def->id))
+            continue;
+        SPVL_SET(&n->m->pass_arena, n->is_whole, def->id, true);
+        SPVL_PUSH(&n->m->pass_arena, n->work, def);
+    }
+}
+
+/* Whether `inst` still reads all of its operands once the twins are made. */
+static bool reads_whole(const narrower *n, const spvl_ranges *ranges, const spvl_inst *inst)
+{
+    uint64_t up = 0, down = 0;
+    if (!is_long(n->m, inst->type))
+        return !needs_only_low_halves(n->m, ranges, inst) && !spvl_is_debug_inst(n->m, inst);
+    return SPVL_GET(n->twins, inst->id) && !computes_narrow(n, ranges, inst) &&
+           !shifted_low_half(n->m, inst, &up, &down);
+}
+
+static void find_whole(narrower *n, const spvl_ranges *ranges, spvl_function *f)
+{
+    SPVL_EACH_IN_FUNCTION (inst, f)
+        if (reads_whole(n, ranges, inst))
+            keep_operands_whole(n, inst);
+    while (n->work.count)
+        keep_operands_whole(n, SPVL_POP(n->work));
+}
+
 static void find_wanted(narrower *n, const spvl_ranges *ranges, spvl_function *f)
 {
     SPVL_EACH_IN_FUNCTION (inst, f)
-        if (is_truncation(n->m, inst) || (!is_long(n->m, inst->type) && spvl_narrow_op(n->m, ranges, inst) != SpvOpNop))
+        if (needs_only_low_halves(n->m, ranges, inst))
             SPVL_EACH_ID_OPERAND (i, inst)
                 want_twin(n, inst->args[i]);
     while (n->work.count) {
@@ -115,6 +151,8 @@ static spvl_id build_twin(narrower *n, const spvl_ranges *ranges, spvl_inst *def
 {
     spvl_module *m = n->m;
     spvl_builder b = spvl_after(m, def);
+    if (SPVL_GET(n->is_whole, def->id))
+        return spvl_zero_extend(&b, def->id, n->word);
     uint64_t up = 0, down = 0;
     spvl_id shifted = shifted_low_half(m, def, &up, &down);
     if (shifted)
@@ -143,7 +181,7 @@ static void narrow_instruction(narrower *n, const spvl_ranges *ranges, spvl_inst
     } else if (is_truncation(m, inst)) {
         spvl_id narrow = spvl_zero_extend(&b, twin_of(n, &b, inst->args[0]), inst->type);
         spvl_replace(m, inst, narrow);
-    } else if (!is_long(m, inst->type) && spvl_narrow_op(m, ranges, inst) != SpvOpNop) {
+    } else if (needs_only_low_halves(m, ranges, inst)) {
         spvl_replace(m, inst, build_on_twins(n, &b, inst, spvl_narrow_op(m, ranges, inst), inst->type));
     }
 }
@@ -159,6 +197,7 @@ static void narrow_function(narrower *n, spvl_ranges *ranges, spvl_function *f)
         return;
     spvl_find_ranges(m, ranges, f);
     find_wanted(n, ranges, f);
+    find_whole(n, ranges, f);
     SPVL_EACH (i, all)
         narrow_instruction(n, ranges, all.at[i]);
     while (n->work.count) {
