@@ -1,5 +1,6 @@
 #include "core/analysis/signatures.h"
 
+#include "core/ir/header.h"
 #include "core/ir/notes.h"
 #include "core/ir/opcodes.h"
 #include "core/ir/types.h"
@@ -151,17 +152,22 @@ static bool values_match_result(const spvl_module *m, const spvl_inst *inst, uin
     return true;
 }
 
-static bool can_be_address(const spvl_module *m, spvl_id type)
+/* A scalar of the other width is resized, but a vector must fit. */
+static bool can_hold_address(const spvl_module *m, spvl_id type, spvl_id pointer)
 {
     uint32_t bits = spvl_width(m, type) * spvl_lanes(m, type);
-    return spvl_is_pointer(m, type) || (spvl_is_int(m, type) && (bits == 32 || bits == 64));
+    if (!spvl_is_int(m, type))
+        return spvl_is_pointer(m, type);
+    if (spvl_lanes(m, type) == 1)
+        return bits == 32 || bits == 64;
+    return bits == (spvl_is_logical_pointer(m, pointer) ? 8 * spvl_pointer_size(m) : 64);
 }
 
 static bool is_valid_bitcast(const spvl_module *m, const spvl_inst *inst)
 {
     spvl_id from = spvl_arg_type(m, inst, 0), to = inst->type;
     if (spvl_is_pointer(m, from) || spvl_is_pointer(m, to))
-        return can_be_address(m, from) && can_be_address(m, to);
+        return spvl_is_pointer(m, to) ? can_hold_address(m, from, to) : can_hold_address(m, to, from);
     if (!spvl_is_numeric(m, from) || !spvl_is_numeric(m, to))
         return spvl_op_of(m, from) > SpvOpPtrDiff && spvl_op_of(m, to) > SpvOpPtrDiff;
     return spvl_width(m, from) * spvl_lanes(m, from) == spvl_width(m, to) * spvl_lanes(m, to);
