@@ -297,6 +297,8 @@ static bool has_operands_of_right_type(const spvl_module *m, const spvl_inst *in
     switch (inst->op) {
     case SpvOpConstantTrue:
     case SpvOpConstantFalse:
+    case SpvOpSpecConstantTrue:
+    case SpvOpSpecConstantFalse:
         return spvl_op_of(m, inst->type) == SpvOpTypeBool;
     case SpvOpConstantComposite:
     case SpvOpSpecConstantComposite:
