@@ -445,3 +445,28 @@ def test_a_local_array_of_blocks_is_no_array_of_buffers(tool):
 def test_one_type_for_both_kinds_of_array_is_refused(tool):
     buffers = "%ptr_buffers = OpTypePointer StorageBuffer %Blocks\n%buffers = OpVariable %ptr_buffers StorageBuffer\n"
     assert tool.refuse(shader(tool, PHYSICAL + LOCAL_BLOCKS + buffers)).errors == ["unsupported"]
+
+
+BUFFER_ARRAY = """
+OpDecorate %buffers DescriptorSet 0
+OpDecorate %buffers Binding 2
+%count = OpConstant %uint 4
+%Buffers = OpTypeArray %Buffer %count
+%ptr_Buffers = OpTypePointer StorageBuffer %Buffers
+%buffers = OpVariable %ptr_Buffers StorageBuffer
+{}
+%array = OpBitcast %ptr_Buffers %pointer
+%word = OpAccessChain %ptr_StorageBuffer_uint %array %uint_2 %uint_0
+OpStore %word %uint_2"""
+
+
+@pytest.mark.parametrize("making", ["OpCopyObject {} %word_a", "OpSelect {} %condition %word_a %word_b"])
+def test_plain_data_is_not_cast_to_an_array_of_buffers(tool, making):
+    pointer = "%pointer = " + making.format("%ptr_StorageBuffer_uint")
+    assert tool.refuse(shader(tool, PHYSICAL + BUFFER_ARRAY.format(pointer))).errors == ["unsupported"]
+
+
+def test_an_array_of_buffers_may_start_at_a_later_one(tool):
+    second = "%pointer = OpAccessChain %ptr_StorageBuffer_uint %buffers %uint_1 %uint_0"
+    text = tool.legalize(shader(tool, PHYSICAL + BUFFER_ARRAY.format(second))).text
+    assert re.findall(r"OpAccessChain \S+ %buffers (\S+)", text) == ["%uint_3"]

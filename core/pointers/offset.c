@@ -1,6 +1,7 @@
 #include "core/pointers/offset.h"
 
 #include "core/ir/layout.h"
+#include "core/report/report.h"
 #include "core/support/numbers.h"
 
 enum { MOST_STEPS_INTO_INDEX = 4 };
@@ -150,6 +151,11 @@ spvl_id spvl_offset_add_chain(spvl_builder *b, spvl_offset *offset, const spvl_i
         type = spvl_member_type(m, type, (uint32_t)member);
     }
     return descriptor;
+}
+
+void spvl_refuse_descriptor_index(spvl_module *m, const spvl_inst *chain)
+{
+    spvl_fail(m, "unsupported", chain, "a cast makes plain data an array of blocks, whose elements have no offsets");
 }
 
 bool spvl_reinterprets(spvl_module *m, const spvl_inst *derived)

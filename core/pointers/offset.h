@@ -26,6 +26,8 @@ void spvl_offset_subtract(spvl_builder *b, spvl_offset *offset, const spvl_offse
 /* Adds the distance that an access chain goes from a base of `base_type`. An index into an array of buffers is no
  * distance, and is returned instead; otherwise the result is 0. */
 spvl_id spvl_offset_add_chain(spvl_builder *b, spvl_offset *offset, const spvl_inst *chain, spvl_id base_type);
+/* For such a chain into an object that is no array of buffers. */
+_Noreturn void spvl_refuse_descriptor_index(spvl_module *m, const spvl_inst *chain);
 
 /* Whether a derived pointer depends on the true bytes of its object, by a cast or a step, and not just on its parts. */
 bool spvl_reinterprets(spvl_module *m, const spvl_inst *derived);

@@ -55,7 +55,14 @@ static void follow_derived(spvl_memory_lowering *l, spvl_inst *inst, const spvl_
         return;
     spvl_builder b = spvl_before(m, inst);
     spvl_id descriptor = spvl_offset_add_chain(&b, &location->offset, inst, spvl_arg_type(m, inst, 0));
-    location->descriptor = descriptor ? descriptor : location->descriptor;
+    if (!descriptor)
+        return;
+    if (!spvl_is_buffer_array(m, spvl_pointee(m, location->storage->declared->type)))
+        spvl_refuse_descriptor_index(m, inst);
+    if (location->descriptor)
+        descriptor = SPVL_OP(&b, SpvOpIAdd, descriptor,
+                             spvl_sign_extend_to(&b, location->descriptor, spvl_type_of(m, descriptor)));
+    location->descriptor = descriptor;
 }
 
 static void follow_select(spvl_memory_lowering *l, const spvl_inst *select)

@@ -62,6 +62,14 @@ const spvl_split *spvl_split_of(spvl_resolver *r, spvl_id id)
     return r->splits.at[def->id];
 }
 
+static bool may_be_in_buffer_array(const spvl_resolver *r, const spvl_referents *set)
+{
+    SPVL_EACH_REFERENT (referent, set)
+        if (spvl_is_buffer_array_object(r, referent->object))
+            return true;
+    return !set;
+}
+
 static void follow_chain(spvl_resolver *r, spvl_inst *chain, const spvl_split *base, spvl_split *split)
 {
     spvl_builder b = spvl_before(r->m, chain);
@@ -74,6 +82,8 @@ static void follow_chain(spvl_resolver *r, spvl_inst *chain, const spvl_split *b
         return;
     }
     spvl_id descriptor = spvl_offset_add_chain(&b, &split->offset, chain, base->type);
+    if (descriptor && !may_be_in_buffer_array(r, split->set))
+        spvl_refuse_descriptor_index(r->m, chain);
     if (descriptor)
         split->tag = SPVL_OP(&b, SpvOpIAdd, split->tag, spvl_sign_extend_to(&b, descriptor, spvl_uint_type(r->m, 32)));
     split->address = 0;
