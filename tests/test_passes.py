@@ -300,6 +300,23 @@ def test_a_long_that_is_needed_whole_is_computed_once(tool, frontend):
     assert tool.run(outcome, [5, 7])[0] == [total % 2**32, total >> 32]
 
 
+@pytest.mark.parametrize("part", ["last", "row[get_global_id(0)]", "far[get_global_id(0)]"])
+def test_a_part_of_null_may_be_used_where_no_run_goes(tool, frontend, part):
+    source = f"""typedef struct {{ uint row[4], last, far[4]; }} Record;
+    kernel void k(global uint *io) {{
+        volatile Record *none = 0;
+        if (io[0] == 7) none->{part} += 2;
+        io[0] = (size_t)&none->last;
+    }}"""
+    assert tool.run(tool.legalize(tool.opencl(source, frontend)), [1])[0] == [16]
+
+
+@pytest.mark.parametrize("address", ["4096", "((global char *)16 + *(global size_t *)io)"])
+def test_any_other_number_is_no_pointer(tool, frontend, address):
+    source = f"kernel void k(global uint *io) {{ *(volatile global uint *){address} = io[0]; }}"
+    assert tool.refuse(tool.opencl(source, frontend)).errors == ["unknown-pointer"]
+
+
 def test_bytes_within_words_need_no_16_bit_types(tool, frontend):
     source = """kernel void k(global uchar *bytes, uint at) { __builtin_memcpy(bytes + at, bytes + 8, 7); }"""
     outcome = tool.legalize(tool.opencl(source, frontend))

@@ -207,6 +207,13 @@ static void note_indexing(const solver *s, set base, int64_t step)
     }
 }
 
+/* Adding bytes to null, or what may be an address, is another way to make a pointer of a number. */
+static set index_null(const solver *s, const spvl_inst *chain, int64_t step)
+{
+    set added = spvl_blur(s->arena, operand_sets(s, chain, 1));
+    return spvl_unite(s->arena, s->only[added || step == 1 ? SPVL_NUMBER_OBJECT : SPVL_NEAR_NULL_OBJECT], added);
+}
+
 static set follow_chain(solver *s, const spvl_inst *chain)
 {
     spvl_offset offset = {0};
@@ -214,14 +221,17 @@ static set follow_chain(solver *s, const spvl_inst *chain)
     if (!base)
         return NULL;
     spvl_offset_add_chain(&(spvl_builder){.m = s->m}, &offset, chain, spvl_arg_type(s->m, chain, 0));
+    if (!offset.count)
+        return spvl_shift(s->arena, base, offset.constant, 0);
     const spvl_inst *start = spvl_arg_def(s->m, chain, 0);
     start = spvl_is_pointer_cast(s->m, start) ? spvl_arg_def(s->m, start, 0) : start;
-    /* Adding to null is another way to make a pointer of a number. */
-    if (start->op == SpvOpConstantNull && offset.count)
-        return spvl_unite(s->arena, s->only[SPVL_NUMBER_OBJECT], spvl_blur(s->arena, operand_sets(s, chain, 1)));
-    if (offset.count)
-        note_indexing(s, base, spvl_offset_step(&offset));
-    return spvl_shift(s->arena, base, offset.constant, spvl_offset_step(&offset));
+    int64_t step = spvl_offset_step(&offset);
+    if (start->op == SpvOpConstantNull)
+        return index_null(s, chain, step);
+    note_indexing(s, base, step);
+    set shifted = spvl_shift(s->arena, base, offset.constant, step);
+    return spvl_find_referent(base, SPVL_NEAR_NULL_OBJECT) ? spvl_unite(s->arena, shifted, index_null(s, chain, step))
+                                                           : shifted;
 }
 
 /* The host cannot know the address of private or local memory, so no pointer of those kinds is one that it wrote. */
@@ -263,8 +273,11 @@ static set follow_atomic(solver *s, spvl_inst *atomic)
 static set follow_cast(const solver *s, const spvl_inst *cast)
 {
     set given = set_of(s, cast->args[0]);
-    if (spvl_is_logical_pointer(s->m, cast->type) && !spvl_is_pointer_cast(s->m, cast))
-        return spvl_unite(s->arena, given, s->only[SPVL_NUMBER_OBJECT]);
+    uint64_t number = 0;
+    if (spvl_is_logical_pointer(s->m, cast->type) && !spvl_is_pointer_cast(s->m, cast)) {
+        bool is_small = spvl_constant_bits(s->m, cast->args[0], &number) && number < SPVL_NULL_PAGE_BYTES;
+        return spvl_unite(s->arena, given, s->only[is_small ? SPVL_NEAR_NULL_OBJECT : SPVL_NUMBER_OBJECT]);
+    }
     bool truncates = cast->op == SpvOpConvertPtrToU && spvl_size_of(s->m, cast->type) < spvl_pointer_size(s->m);
     return truncates ? spvl_blur(s->arena, given) : given;
 }

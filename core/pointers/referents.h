@@ -6,11 +6,14 @@
 /* The first few object numbers stand for no variable. */
 enum {
     SPVL_NULL_OBJECT,
-    SPVL_NUMBER_OBJECT,       /* Any integer that was made a pointer. */
+    SPVL_NEAR_NULL_OBJECT,    /* The address of a part of null, which LLVM folds to a number. */
+    SPVL_NUMBER_OBJECT,       /* Any other integer that was made a pointer. */
     SPVL_HOST_DATA_OBJECT,    /* Data from the host that might end up read as a pointer. */
     SPVL_HOST_ADDRESS_OBJECT, /* What can only be a pointer that the host wrote. */
     SPVL_FIRST_REAL_OBJECT
 };
+
+enum { SPVL_NULL_PAGE_BYTES = 4096 };
 
 /* The offset into the object is `residue` plus any multiple of `step`. A step of 0 makes it exact. */
 typedef struct spvl_referent {

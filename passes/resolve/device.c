@@ -8,7 +8,7 @@
 #include "core/report/report.h"
 #include "core/support/numbers.h"
 
-enum { NULL_PAGE_SIZE = 4096, MOST_STEPS_TO_BASE = 16 };
+enum { MOST_STEPS_TO_BASE = 16 };
 
 typedef struct device_access {
     spvl_builder *b;
@@ -60,10 +60,10 @@ static spvl_id transfer(const device_access *a, int64_t offset, spvl_id type, sp
  * branch, so each side of null gets a test of its own. */
 static spvl_id load_unless_null(const device_access *a, spvl_id type)
 {
-    spvl_id is_above = spvl_test_constant(a->b, SpvOpUGreaterThanEqual, a->address, NULL_PAGE_SIZE);
+    spvl_id is_above = spvl_test_constant(a->b, SpvOpUGreaterThanEqual, a->address, SPVL_NULL_PAGE_BYTES);
     spvl_fork outer = spvl_begin_fork(a->b, is_above, 2, NULL);
     spvl_builder above = spvl_fork_arm(&outer, 0);
-    spvl_id is_below = spvl_test_constant(&above, SpvOpULessThan, a->address, -(uint64_t)NULL_PAGE_SIZE);
+    spvl_id is_below = spvl_test_constant(&above, SpvOpULessThan, a->address, -(uint64_t)SPVL_NULL_PAGE_BYTES);
     spvl_fork inner = spvl_begin_fork(&above, is_below, 2, NULL);
     spvl_builder between = spvl_fork_arm(&inner, 0);
     inner.results[0] = transfer(&(device_access){&between, a->address, a->operands}, 0, type, 0);

@@ -72,7 +72,8 @@ static spvl_inst *build_arm(const spvl_chosen_access *d, spvl_builder *b, const 
 {
     if (a->referent.object == SPVL_NUMBER_OBJECT)
         return spvl_def(b->m, spvl_access_device(b, d->inst, spvl_address_of(d->r, b, &d->pointer),
-                                                 spvl_find_referent(d->pointer.set, SPVL_NULL_OBJECT)));
+                                                 spvl_find_referent(d->pointer.set, SPVL_NULL_OBJECT) ||
+                                                     spvl_find_referent(d->pointer.set, SPVL_NEAR_NULL_OBJECT)));
     spvl_id pointer = spvl_pointer_for_arm(d, b, a, pointee_of(d));
     if (spvl_is_non_uniform(d, a))
         spvl_decorate(b->m, pointer, SpvDecorationNonUniform);
