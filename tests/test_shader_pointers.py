@@ -470,3 +470,9 @@ def test_an_array_of_buffers_may_start_at_a_later_one(tool):
     second = "%pointer = OpAccessChain %ptr_StorageBuffer_uint %buffers %uint_1 %uint_0"
     text = tool.legalize(shader(tool, PHYSICAL + BUFFER_ARRAY.format(second))).text
     assert re.findall(r"OpAccessChain \S+ %buffers (\S+)", text) == ["%uint_3"]
+
+
+def test_a_cast_of_an_array_of_buffers_leads_into_the_first(tool):
+    cast = BUFFER_ARRAY.split("{}")[0] + "%word = OpBitcast %ptr_StorageBuffer_uint %buffers\nOpStore %word %uint_2"
+    text = tool.legalize(shader(tool, PHYSICAL + cast)).text
+    assert re.findall(r"OpAccessChain \S+ %buffers (\S+)", text) == ["%uint_0"]

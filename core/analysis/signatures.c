@@ -173,10 +173,19 @@ static bool is_valid_bitcast(const spvl_module *m, const spvl_inst *inst)
     return spvl_width(m, from) * spvl_lanes(m, from) == spvl_width(m, to) * spvl_lanes(m, to);
 }
 
-/* Literals are passed over, so this also serves for the scopes among an access's optional operands. */
+/* The ids among an access's optional operands are scopes. */
+static bool has_scopes_from(const spvl_module *m, const spvl_inst *inst, uint32_t first)
+{
+    SPVL_EACH_ID_OPERAND (i, inst)
+        if (i >= first &&
+            (!is_int_scalar(m, spvl_arg_type(m, inst, i)) || spvl_width(m, spvl_arg_type(m, inst, i)) != 32))
+            return false;
+    return true;
+}
+
 static bool are_int_scalars(const spvl_module *m, const spvl_inst *inst, uint32_t first, uint32_t end)
 {
-    for (uint32_t i = spvl_next_id_operand(inst, first); i < end; i = spvl_next_id_operand(inst, i + 1))
+    for (uint32_t i = first; i < end; i++)
         if (!is_int_scalar(m, spvl_arg_type(m, inst, i)))
             return false;
     return true;
@@ -249,8 +258,10 @@ static bool is_valid_on_memory(const spvl_module *m, const spvl_inst *inst)
                has_values(m, spvl_pointee(m, inst->type)) &&
                (inst->count == 1 || can_initialize(m, spvl_arg_def(m, inst, 1), spvl_pointee(m, inst->type)));
     case SpvOpCopyMemorySized:
+        return takes_pointer(m, inst, 0) && takes_pointer(m, inst, 1) && are_int_scalars(m, inst, 2, 3) &&
+               has_scopes_from(m, inst, 3);
     case SpvOpCopyMemory:
-        return takes_pointer(m, inst, 0) && takes_pointer(m, inst, 1) && are_int_scalars(m, inst, 2, inst->count);
+        return takes_pointer(m, inst, 0) && takes_pointer(m, inst, 1) && has_scopes_from(m, inst, 2);
     case SpvOpPtrEqual:
     case SpvOpPtrNotEqual:
     case SpvOpPtrDiff:
@@ -269,7 +280,7 @@ static bool is_valid_on_memory(const spvl_module *m, const spvl_inst *inst)
     case SpvOpGenericCastToPtrExplicit:
         return spvl_is_logical_pointer(m, spvl_arg_type(m, inst, 0)) && spvl_is_logical_pointer(m, inst->type);
     case SpvOpLoad:
-        return takes_pointer(m, inst, 0) && is_value(m, inst) && are_int_scalars(m, inst, 1, inst->count);
+        return takes_pointer(m, inst, 0) && is_value(m, inst) && has_scopes_from(m, inst, 1);
     case SpvOpArrayLength:
         return takes_pointer(m, inst, 0) && is_int_scalar(m, inst->type) &&
                inst->args[1] < spvl_member_count(m, spvl_pointee(m, spvl_arg_type(m, inst, 0)));
@@ -281,7 +292,7 @@ static bool is_valid_on_memory(const spvl_module *m, const spvl_inst *inst)
                spvl_is_int(m, spvl_arg_type(m, inst, 1)) && are_int_scalars(m, inst, 2, 3) &&
                spvl_op_of(m, spvl_pointee(m, spvl_arg_type(m, inst, 0))) == SpvOpTypeImage;
     case SpvOpStore:
-        return takes_pointer(m, inst, 0) && are_int_scalars(m, inst, 2, inst->count);
+        return takes_pointer(m, inst, 0) && has_scopes_from(m, inst, 2);
     case SpvOpLifetimeStart:
     case SpvOpLifetimeStop:
         return takes_pointer(m, inst, 0);

@@ -138,6 +138,11 @@ static void lower_use(spvl_memory_lowering *l, use u)
                    spvl_describe(l->m, location->storage->declared));
         return;
     }
+    if (spvl_is_buffer_array(l->m, spvl_accessed_type(l->m, u.inst, u.operand))) {
+        spvl_error(l->m, "unsupported", u.inst, "%s takes a whole array of blocks through a cast pointer",
+                   spvl_op_name(l->m, (SpvOp)u.inst->op));
+        return;
+    }
     SpvStorageClass storage = (SpvStorageClass)location->storage->declared->args[0];
     if (u.inst->op == SpvOpStore && (storage == SpvStorageClassInput || storage == SpvStorageClassPushConstant)) {
         spvl_error(l->m, "malformed", u.inst, "OpStore writes to %s, which is read-only",

@@ -227,10 +227,12 @@ spvl_id spvl_build_root(spvl_memory_lowering *l, spvl_builder *b, const spvl_loc
 {
     spvl_module *m = l->m;
     spvl_id root = build_choice(l, b, location->root, element), type = spvl_type_of(m, root);
-    if (!location->descriptor)
+    if (!spvl_is_buffer_array(m, spvl_pointee(m, location->storage->declared->type)))
         return root;
+    /* A cast of the whole array leads into its first buffer. */
+    spvl_id descriptor = location->descriptor ? location->descriptor : spvl_u32(m, 0);
     spvl_id buffer = spvl_pointer_type(m, spvl_storage_class(m, type), spvl_member_type(m, spvl_pointee(m, type), 0));
-    return SPVL_BUILD(b, SpvOpAccessChain, buffer, root, location->descriptor);
+    return SPVL_BUILD(b, SpvOpAccessChain, buffer, root, descriptor);
 }
 
 static void mark_aliased(spvl_module *m, const spvl_inst *variable)
