@@ -121,6 +121,12 @@ static spvl_fit check_bounds(const spvl_path *path, int64_t extent, int64_t room
     return at < 0 || at + extent > room ? SPVL_FIT_STRADDLES : DESCENDED;
 }
 
+/* An image or a sampler has a size, for the sake of offsets, but no bits that a number could hold. */
+static bool has_bits(spvl_module *m, spvl_id type)
+{
+    return !spvl_is_composite(m, type) && !spvl_holds(m, type, SPVL_HOLDS_OPAQUE);
+}
+
 spvl_fit spvl_follow_path(spvl_builder *b, spvl_path *path, spvl_id wanted)
 {
     spvl_module *m = b->m;
@@ -137,8 +143,7 @@ spvl_fit spvl_follow_path(spvl_builder *b, spvl_path *path, spvl_id wanted)
             return SPVL_FIT_EXACT;
         }
         if (!spvl_is_composite(m, path->type))
-            return spvl_is_composite(m, wanted) || !spvl_part_count(m, path->type) ? SPVL_FIT_STRADDLES
-                                                                                   : SPVL_FIT_INSIDE;
+            return has_bits(m, wanted) && spvl_part_count(m, path->type) ? SPVL_FIT_INSIDE : SPVL_FIT_STRADDLES;
         path->met_matrix |= spvl_op_of(m, path->type) == SpvOpTypeMatrix;
         fit = spvl_op_of(m, path->type) == SpvOpTypeStruct ? step_into_struct(m, path, extent)
                                                            : step_into_element(b, path, extent);
