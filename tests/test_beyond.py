@@ -104,6 +104,14 @@ def test_a_function_pointer_from_the_host_is_refused(tool):
     assert "comes from the host" in error["message"]
 
 
+@pytest.mark.parametrize("number", [16, 1 << 20])
+def test_a_call_through_a_number_is_refused(tool, number):
+    source = f"kernel void k(global uint *x) {{ *x = ((uint (*)(uint)){number}ul)(1); }}"
+    error = only_error(tool.refuse(tool.cxx(FUNCTION_POINTERS + source, "clang15-O0")))
+    assert error["code"] == "unknown-pointer"
+    assert "made from a number" in error["message"]
+
+
 def test_indirect_calls_nested_deeper_than_the_analysis_follows(tool):
     source = "uint f0(uint x) { return x; }\n"
     for level in range(1, 41):

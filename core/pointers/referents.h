@@ -43,3 +43,8 @@ const spvl_referents *spvl_blur(spvl_arena *arena, const spvl_referents *set);
 spvl_referent spvl_widen(spvl_referent a, spvl_referent b);
 const spvl_referent *spvl_find_referent(const spvl_referents *set, uint32_t object);
 uint32_t spvl_real_referent_count(const spvl_referents *set);
+
+static inline bool spvl_may_be_number(const spvl_referents *set)
+{
+    return spvl_find_referent(set, SPVL_NEAR_NULL_OBJECT) || spvl_find_referent(set, SPVL_NUMBER_OBJECT);
+}

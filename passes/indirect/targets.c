@@ -189,7 +189,7 @@ static void widen_site(finder *s, uint32_t number, const spvl_points_to *analysi
 {
     site *at = &s->sites.at[number];
     const spvl_referents *set = spvl_referents_of(analysis, spvl_arg(s->m, at->pattern, 0));
-    if (spvl_real_referent_count(set) || spvl_find_referent(set, SPVL_NUMBER_OBJECT))
+    if (spvl_real_referent_count(set) || spvl_may_be_number(set))
         at->found.problem = "is made from a number, or from the address of data";
     if (spvl_find_referent(set, SPVL_HOST_ADDRESS_OBJECT) || spvl_find_referent(set, SPVL_HOST_DATA_OBJECT)) {
         at->found.problem = "comes from the host";

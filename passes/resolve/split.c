@@ -17,8 +17,7 @@ static spvl_id address_type(spvl_module *m)
 
 bool spvl_is_kept_as_address(const spvl_referents *set)
 {
-    return spvl_find_referent(set, SPVL_NEAR_NULL_OBJECT) || spvl_find_referent(set, SPVL_NUMBER_OBJECT) ||
-           spvl_find_referent(set, SPVL_HOST_ADDRESS_OBJECT);
+    return spvl_may_be_number(set) || spvl_find_referent(set, SPVL_HOST_ADDRESS_OBJECT);
 }
 
 /* The offsets of all the referents in one. */
