@@ -454,7 +454,8 @@ OpDecorate %buffers Binding 2
 %Buffers = OpTypeArray %Buffer %count
 %ptr_Buffers = OpTypePointer StorageBuffer %Buffers
 %buffers = OpVariable %ptr_Buffers StorageBuffer
-{}
+"""
+THROUGH_CAST = """
 %array = OpBitcast %ptr_Buffers %pointer
 %word = OpAccessChain %ptr_StorageBuffer_uint %array %uint_2 %uint_0
 OpStore %word %uint_2"""
@@ -463,16 +464,16 @@ OpStore %word %uint_2"""
 @pytest.mark.parametrize("making", ["OpCopyObject {} %word_a", "OpSelect {} %condition %word_a %word_b"])
 def test_plain_data_is_not_cast_to_an_array_of_buffers(tool, making):
     pointer = "%pointer = " + making.format("%ptr_StorageBuffer_uint")
-    assert tool.refuse(shader(tool, PHYSICAL + BUFFER_ARRAY.format(pointer))).errors == ["unsupported"]
+    assert tool.refuse(shader(tool, PHYSICAL + BUFFER_ARRAY + pointer + THROUGH_CAST)).errors == ["unsupported"]
 
 
 def test_an_array_of_buffers_may_start_at_a_later_one(tool):
     second = "%pointer = OpAccessChain %ptr_StorageBuffer_uint %buffers %uint_1 %uint_0"
-    text = tool.legalize(shader(tool, PHYSICAL + BUFFER_ARRAY.format(second))).text
+    text = tool.legalize(shader(tool, PHYSICAL + BUFFER_ARRAY + second + THROUGH_CAST)).text
     assert re.findall(r"OpAccessChain \S+ %buffers (\S+)", text) == ["%uint_3"]
 
 
 def test_a_cast_of_an_array_of_buffers_leads_into_the_first(tool):
-    cast = BUFFER_ARRAY.split("{}")[0] + "%word = OpBitcast %ptr_StorageBuffer_uint %buffers\nOpStore %word %uint_2"
+    cast = BUFFER_ARRAY + "%word = OpBitcast %ptr_StorageBuffer_uint %buffers\nOpStore %word %uint_2"
     text = tool.legalize(shader(tool, PHYSICAL + cast)).text
     assert re.findall(r"OpAccessChain \S+ %buffers (\S+)", text) == ["%uint_0"]

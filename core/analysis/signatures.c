@@ -166,8 +166,10 @@ static bool can_hold_address(const spvl_module *m, spvl_id type, spvl_id pointer
 static bool is_valid_bitcast(const spvl_module *m, const spvl_inst *inst)
 {
     spvl_id from = spvl_arg_type(m, inst, 0), to = inst->type;
-    if (spvl_is_pointer(m, from) || spvl_is_pointer(m, to))
-        return spvl_is_pointer(m, to) ? can_hold_address(m, from, to) : can_hold_address(m, to, from);
+    if (spvl_is_pointer(m, to))
+        return can_hold_address(m, from, to);
+    if (spvl_is_pointer(m, from))
+        return can_hold_address(m, to, from);
     if (!spvl_is_numeric(m, from) || !spvl_is_numeric(m, to))
         return spvl_op_of(m, from) > SpvOpPtrDiff && spvl_op_of(m, to) > SpvOpPtrDiff;
     return spvl_width(m, from) * spvl_lanes(m, from) == spvl_width(m, to) * spvl_lanes(m, to);

@@ -50,6 +50,12 @@ static inline bool spvl_op_is_return(SpvOp op)
     return op == SpvOpReturn || op == SpvOpReturnValue;
 }
 
+/* Each unsigned ordering of integers is followed by its signed twin. */
+static inline bool spvl_op_is_signed_ordering(SpvOp op)
+{
+    return op >= SpvOpUGreaterThan && op <= SpvOpSLessThanEqual && (op - SpvOpUGreaterThan) % 2 == 1;
+}
+
 /* A chain whose first index steps the base pointer itself. */
 static inline bool spvl_op_has_element(SpvOp op)
 {

@@ -320,7 +320,7 @@ SpvOp spvl_narrow_op(const spvl_module *m, const spvl_ranges *ranges, const spvl
     if (shifts && !is_within(second, (spvl_range){0, 31}))
         return SpvOpNop;
     /* Each unsigned operation is followed by its signed twin, but for the shifts and equality. */
-    bool is_signed = op == SpvOpSDiv || (op > SpvOpINotEqual && compares && (op - SpvOpUGreaterThan) % 2 == 1);
+    bool is_signed = op == SpvOpSDiv || spvl_op_is_signed_ordering(op);
     if (is_within(both, (spvl_range){0, UINT32_MAX}))
         return shifts ? SpvOpShiftRightLogical : is_signed ? (SpvOp)(op - 1) : op;
     if (!is_within(both, signed_range(32)))

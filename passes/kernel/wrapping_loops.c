@@ -1,7 +1,7 @@
 /* disguise-wrapping-loops: keeps Mesa from counting a loop that ends because its counter wraps.
  *
  * Mesa's drivers divide the distance from the start to the limit by the step, and check only that the loop would have
- * ended by then. They unroll `for (uint i = -5; i > 17; i += 3)` seven times instead of twice. With the sign bit of
+ * ended by then. They unroll `for (uint i = -5; i > 17; i += 3)` six times instead of twice. With the sign bit of
  * both sides flipped, and the other signedness, the test means the same but no longer looks like a counter's. */
 #include "passes/passes.h"
 
@@ -42,12 +42,6 @@ static direction direction_of(const spvl_module *m, const spvl_inst *counter)
     return is_counter ? direction_of_step(m, step) : UNKNOWN;
 }
 
-/* Each unsigned ordering is followed by its signed twin. */
-static bool is_signed(const spvl_inst *test)
-{
-    return (test->op - SpvOpUGreaterThan) % 2 == 1;
-}
-
 /* Whether few steps lead to the limit from the end of the range where a counter lands if it wraps. */
 static bool is_near_landing(uint64_t limit, uint32_t width, bool is_signed_test, direction towards_limit)
 {
@@ -69,7 +63,8 @@ static bool may_end_by_wrapping(const spvl_module *m, const spvl_inst *test, boo
     direction towards_limit = holds_above == goes_on_if ? DOWN : UP, actual = direction_of(m, counter);
     if (actual != UNKNOWN)
         return actual != towards_limit;
-    return is_near_landing(limit, spvl_width(m, counter->type), is_signed(test), towards_limit);
+    return is_near_landing(limit, spvl_width(m, counter->type), spvl_op_is_signed_ordering((SpvOp)test->op),
+                           towards_limit);
 }
 
 static void disguise(spvl_module *m, spvl_inst *test)
@@ -81,7 +76,7 @@ static void disguise(spvl_module *m, spvl_inst *test)
         sides[i] = spvl_op_constant(&b, SpvOpBitwiseXor, spvl_arg(m, test, i), sign);
     }
     SPVL_RECORD(m, test, "disguised-loop-test", "rewrote the test of a loop whose counter may wrap");
-    spvl_morph(m, test, (SpvOp)(is_signed(test) ? test->op - 1 : test->op + 1), sides, 2);
+    spvl_morph(m, test, (SpvOp)(spvl_op_is_signed_ordering((SpvOp)test->op) ? test->op - 1 : test->op + 1), sides, 2);
 }
 
 static void disguise_within(spvl_module *m, spvl_inst *test, bool goes_on_if, int steps)

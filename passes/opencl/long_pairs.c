@@ -89,7 +89,7 @@ static spvl_id compare(spvl_builder *b, SpvOp op, pair x, pair y)
 {
     /* After equality they come as greater, at least, less and at most, each unsigned and then signed. */
     uint32_t relation = (op - SpvOpUGreaterThan) / 2;
-    bool is_equality = op <= SpvOpINotEqual, is_signed = (op - SpvOpUGreaterThan) % 2;
+    bool is_equality = op <= SpvOpINotEqual, is_signed = spvl_op_is_signed_ordering(op);
     bool swaps = relation == 0 || relation == 3, negates = is_equality ? op == SpvOpINotEqual : relation % 2;
     spvl_id result = is_equality ? are_equal(b, x, y) : is_less(b, swaps ? y : x, swaps ? x : y, is_signed);
     return negates ? SPVL_OP(b, SpvOpLogicalNot, result) : result;

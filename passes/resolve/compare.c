@@ -64,8 +64,7 @@ static spvl_id relate_addresses(spvl_resolver *r, spvl_builder *b, const spvl_in
         spvl_offset distance = distance_between(b, x, y);
         return spvl_sign_extend_to(b, spvl_offset_value(b, &distance, spvl_uint_type(r->m, 32)), inst->type);
     }
-    /* Each unsigned comparison is followed by its signed twin. */
-    SpvOp with_sign = (op - SpvOpUGreaterThan) % 2 == 0 ? (SpvOp)(op + 1) : op;
+    SpvOp with_sign = spvl_op_is_signed_ordering(op) ? op : (SpvOp)(op + 1);
     return spvl_test_constant(b, with_sign, units_between(b, x, y), 0);
 }
 
