@@ -1,5 +1,6 @@
 #include "api/validation.h"
 
+#include "core/analysis/interface.h"
 #include "core/io/writer.h"
 #include "core/ir/debug_info.h"
 #include "core/ir/sweep.h"
@@ -79,6 +80,17 @@ static bool quotes_input(spvl_module *m, const char *complaint)
     return strstr(text, spvl_format(&m->pass_arena, "\n%s\n", quote + strlen("\n  ")));
 }
 
+/* What would be wrong with the output, had it kept the input's version for a Vulkan that takes any. */
+static const char *complaint_in_own_version(spvl_module *m)
+{
+    uint32_t lowered = m->version;
+    m->version = m->input[1];
+    spvl_list_interfaces(m);
+    spvl_words output = spvl_write_module(m, &m->pass_arena);
+    m->version = lowered;
+    return validate(m, output, SPV_ENV_VULKAN_1_3);
+}
+
 /* A fault that the input already had is not ours. */
 static _Noreturn void blame(spvl_module *m, const char *complaint)
 {
@@ -89,11 +101,12 @@ static _Noreturn void blame(spvl_module *m, const char *complaint)
             spvl_add_note(m, error, NULL, "it also rejects the output: %s", complaint);
         spvl_give_up(m);
     }
-    of_input = spvl_validate_for_target(m, spvl_input_words(m));
+    bool is_lowered = m->version < m->input[1];
+    of_input = is_lowered ? validate(m, spvl_input_words(m), SPV_ENV_VULKAN_1_3)
+                          : spvl_validate_for_target(m, spvl_input_words(m));
     if (is_same_complaint(complaint, of_input))
         spvl_fail(m, "vulkan-rule", NULL, "the validator rejects the input: %s", of_input);
-    if (m->version < m->input[1] && strstr(complaint, "requires") &&
-        (strstr(complaint, "SPIR-V") || strstr(complaint, "these extensions")))
+    if (is_lowered && !is_same_complaint(complaint, complaint_in_own_version(m)))
         spvl_fail(m, "spirv-version", NULL, "the module uses something that is too new for %s: %s",
                   m->options->target->name, complaint);
     if (quotes_input(m, complaint))

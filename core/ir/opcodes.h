@@ -97,6 +97,13 @@ static inline bool spvl_is_derived_pointer(const spvl_module *m, const spvl_inst
     return spvl_is_pointer_cast(m, inst);
 }
 
+/* Whether `inst` broadcasts from an invocation that is chosen at run time. */
+static inline bool spvl_is_dynamic_broadcast(const spvl_module *m, const spvl_inst *inst)
+{
+    return (inst->op == SpvOpGroupNonUniformBroadcast || inst->op == SpvOpGroupNonUniformQuadBroadcast) &&
+           (spvl_arg_def(m, inst, 2)->block || spvl_arg_def(m, inst, 2)->op == SpvOpFunctionParameter);
+}
+
 /* Whether `inst` loads an image or sampler, or makes one of a loaded one, in at most a few steps. */
 bool spvl_is_handle_step(const spvl_module *m, const spvl_inst *inst);
 

@@ -65,8 +65,7 @@ static void require_for_subgroup_operation(spvl_module *m, const spvl_inst *inst
     bool compares = inst->op == SpvOpGroupNonUniformAllEqual;
     if (is_extended_type(m, compares ? spvl_arg_type(m, inst, 1) : inst->type))
         require_feature(m, "shaderSubgroupExtendedTypes", inst, "a subgroup operation on an 8-, 16- or 64-bit type");
-    bool broadcasts = inst->op == SpvOpGroupNonUniformBroadcast || inst->op == SpvOpGroupNonUniformQuadBroadcast;
-    if (broadcasts && spvl_arg_def(m, inst, 2)->block)
+    if (spvl_is_dynamic_broadcast(m, inst))
         require_feature(m, "subgroupBroadcastDynamicId", inst, "a broadcast from an invocation chosen at run time");
 }
 

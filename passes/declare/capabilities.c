@@ -170,6 +170,16 @@ static void remove_foreign_declarations(spvl_module *m)
             spvl_remove(inst);
 }
 
+static bool terminates_invocation(const spvl_module *m)
+{
+    if (spvl_may_have(m, SpvOpTerminateInvocation))
+        SPVL_EACH_FUNCTION (f, m)
+            SPVL_EACH_BLOCK (block, f)
+                if (spvl_terminator(block)->op == SpvOpTerminateInvocation)
+                    return true;
+    return false;
+}
+
 /* A module for an older target must name the extensions that later versions of SPIR-V took in. */
 static void add_extensions(spvl_module *m)
 {
@@ -181,6 +191,7 @@ static void add_extensions(spvl_module *m)
         {SpvCapabilityDrawParameters, SpvCapabilityDrawParameters, "SPV_KHR_shader_draw_parameters", SPVL_SPIRV(1, 3)},
         {SpvCapabilityStorageBuffer16BitAccess, SpvCapabilityStorageInputOutput16, "SPV_KHR_16bit_storage",
          SPVL_SPIRV(1, 3)},
+        {SpvCapabilityDeviceGroup, SpvCapabilityDeviceGroup, "SPV_KHR_device_group", SPVL_SPIRV(1, 3)},
         {SpvCapabilityMultiView, SpvCapabilityMultiView, "SPV_KHR_multiview", SPVL_SPIRV(1, 3)},
         {SpvCapabilityDenormPreserve, SpvCapabilityRoundingModeRTZ, "SPV_KHR_float_controls", SPVL_SPIRV(1, 4)},
         {SpvCapabilityStorageBuffer8BitAccess, SpvCapabilityStoragePushConstant8, "SPV_KHR_8bit_storage",
@@ -191,6 +202,9 @@ static void add_extensions(spvl_module *m)
          SPVL_SPIRV(1, 5)},
         {SpvCapabilityPhysicalStorageBufferAddresses, SpvCapabilityPhysicalStorageBufferAddresses,
          "SPV_KHR_physical_storage_buffer", SPVL_SPIRV(1, 5)},
+        {SpvCapabilityDemoteToHelperInvocation, SpvCapabilityDemoteToHelperInvocation,
+         "SPV_EXT_demote_to_helper_invocation", SPVL_SPIRV(1, 6)},
+        {SpvCapabilityDotProductInputAll, SpvCapabilityDotProduct, "SPV_KHR_integer_dot_product", SPVL_SPIRV(1, 6)},
     };
     SPVL_EACH_IN_LIST (inst, &m->sections[SPVL_CAPABILITIES])
         for (size_t i = 0; i < SPVL_LENGTH(extensions); i++)
@@ -199,6 +213,8 @@ static void add_extensions(spvl_module *m)
     SPVL_EACH_IN_LIST (import, &m->sections[SPVL_IMPORTS])
         if (strstr(spvl_string_arg(import, 0), "NonSemantic."))
             spvl_add_extension_before(m, "SPV_KHR_non_semantic_info", SPVL_SPIRV(1, 6));
+    if (terminates_invocation(m))
+        spvl_add_extension_before(m, "SPV_KHR_terminate_invocation", SPVL_SPIRV(1, 6));
 }
 
 void spvl_derive_capabilities(spvl_module *m)

@@ -65,8 +65,11 @@ static void refuse_what_is_too_new(spvl_module *m)
 void spvl_lower_to_version(spvl_module *m)
 {
     bool was_newer = m->input[1] > m->version;
-    if (was_newer)
+    if (was_newer) {
         refuse_what_is_too_new(m);
+        spvl_lower_operands(m);
+        spvl_lower_local_size(m);
+    }
     if (m->version < SPVL_SPIRV(1, 4) &&
         (was_newer || spvl_may_have(m, SpvOpSelect) || spvl_has_extension(m, "SPV_KHR_no_integer_wrap_decoration")))
         SPVL_EACH_IN_MODULE (inst, m)
