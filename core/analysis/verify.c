@@ -76,7 +76,8 @@ static bool has_usable_shape(const spvl_module *m, const spvl_inst *type)
     case SpvOpTypeFloat:
         return type->args[0] == 8 || type->args[0] == 16 || type->args[0] == 32 || type->args[0] == 64;
     case SpvOpTypeVector:
-        return (first->op == SpvOpTypeBool || first->op == SpvOpTypeInt || first->op == SpvOpTypeFloat) &&
+        return (first->op == SpvOpTypeBool || first->op == SpvOpTypeInt || first->op == SpvOpTypeFloat ||
+                (spvl_is_kernel(m) && spvl_is_logical_pointer(m, first->id))) &&
                ((type->args[1] >= 2 && type->args[1] <= 4) || type->args[1] == 8 || type->args[1] == 16);
     case SpvOpTypeMatrix:
         return first->op == SpvOpTypeVector && type->args[1] >= 2 && type->args[1] <= 4;

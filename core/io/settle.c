@@ -5,7 +5,9 @@
 #include "core/analysis/structure.h"
 #include "core/analysis/verify.h"
 #include "core/build/builder.h"
+#include "core/io/bool_vectors.h"
 #include "core/io/constant_types.h"
+#include "core/io/pointer_vectors.h"
 #include "core/ir/debug_info.h"
 #include "core/ir/header.h"
 #include "core/ir/layout.h"
@@ -159,19 +161,6 @@ static void mend_byte_offsets(spvl_module *m)
     }
 }
 
-/* clang 22 can give OpAny and OpAll the integers that OpenCL's any and all take, which count by their top bits. */
-static void mend_reductions(spvl_module *m, const spvl_function *f)
-{
-    SPVL_EACH_IN_FUNCTION (inst, f) {
-        if ((inst->op != SpvOpAny && inst->op != SpvOpAll) || !spvl_is_int(m, spvl_arg_type(m, inst, 0)))
-            continue;
-        spvl_note_irregularity(m, inst->origin, "integers are taken for bools");
-        spvl_builder b = spvl_before(m, inst);
-        spvl_id type = spvl_arg_type(m, inst, 0), bools = spvl_type_shaped_like(m, spvl_bool_type(m), type);
-        inst->args[0] = SPVL_EMIT(&b, SpvOpSLessThan, bools, inst->args[0], spvl_null(m, type))->id;
-    }
-}
-
 void spvl_settle_module(spvl_module *m)
 {
     settle_memory_model(m);
@@ -183,12 +172,13 @@ void spvl_settle_module(spvl_module *m)
     spvl_verify_globals(m);
     find_plain_arrays(m);
     intern_globals(m);
+    spvl_mend_pointer_vectors(m);
     SPVL_EACH_IN_LIST (entry_point, &m->sections[SPVL_ENTRY_POINTS])
         if (entry_point->args[0] == SpvExecutionModelKernel)
             mend_value_arguments(m, entry_point);
     SPVL_EACH_FUNCTION (f, m) {
         if (spvl_is_kernel(m))
-            mend_reductions(m, f);
+            spvl_mend_bool_vectors(m, f);
         spvl_verify_code(m, f);
         if (f->first)
             settle_function(m, f);

@@ -313,6 +313,10 @@ static set evaluate(solver *s, spvl_inst *inst)
     case SpvOpGenericCastToPtr:
     case SpvOpBitcast:
         return follow_cast(s, inst);
+    case SpvOpVectorExtractDynamic:
+        return set_of(s, inst->args[0]);
+    case SpvOpVectorInsertDynamic:
+        return spvl_unite(s->arena, set_of(s, inst->args[0]), set_of(s, inst->args[1]));
     case SpvOpArrayLength:
     case SpvOpPtrDiff:
         return NULL;
@@ -324,7 +328,7 @@ static set evaluate(solver *s, spvl_inst *inst)
     if (spvl_op_is_atomic((SpvOp)inst->op))
         return follow_atomic(s, inst);
     bool only_moves = inst->op == SpvOpPhi || inst->op == SpvOpSelect || inst->op == SpvOpCopyLogical ||
-                      (inst->op >= SpvOpVectorExtractDynamic && inst->op <= SpvOpCopyObject) ||
+                      (inst->op >= SpvOpVectorShuffle && inst->op <= SpvOpCopyObject) ||
                       spvl_op_is_constant((SpvOp)inst->op);
     return only_moves ? operand_sets(s, inst, 0) : spvl_blur(s->arena, operand_sets(s, inst, 0));
 }
