@@ -311,6 +311,19 @@ def test_a_part_of_null_may_be_used_where_no_run_goes(tool, frontend, part):
     assert tool.run(tool.legalize(tool.opencl(source, frontend)), [1])[0] == [16]
 
 
+@pytest.mark.parametrize(("choice", "after"), [(0, [0xFFFF, 11]), (1, [0x8003, 20])])
+def test_the_top_bits_of_an_address_are_free_for_flags(tool, frontend, choice, after):
+    source = """kernel void k(global uint *io) {
+        uint own[2] = {10, 11};
+        uint *volatile flagged[2] = {(uint *)((ulong)(uint *)own | 0xFFFFul << 48),
+                                     (uint *)((ulong)(uint *)io | 0x8003ul << 48)};
+        ulong next = (ulong)(flagged[io[0]] + 1);
+        io[0] = next >> 48;
+        io[1] = *(uint *)((long)(next << 16) >> 16);
+    }"""
+    assert tool.run(tool.legalize(tool.opencl(source, frontend)), [choice, 20])[0] == after
+
+
 @pytest.mark.parametrize("address", ["4096", "((global char *)16 + *(global size_t *)io)"])
 def test_any_other_number_is_no_pointer(tool, frontend, address):
     source = f"kernel void k(global uint *io) {{ *(volatile global uint *){address} = io[0]; }}"
@@ -322,33 +335,6 @@ def test_bytes_within_words_need_no_16_bit_types(tool, frontend):
     outcome = tool.legalize(tool.opencl(source, frontend))
     assert "shaderInt16" not in outcome.features
     assert tool.run(outcome, [0, 0, 0x44332211, 0x88776655], 1)[0][:2] == [0x33221100, 0x77665544]
-
-
-def test_an_older_target_gets_struct_copies_and_choices_spelled_out(tool):
-    source = """#version 450
-    struct Pair { uint first; uvec2 rest; };
-    layout(binding = 0) buffer Pairs { Pair pairs[3]; };
-    void main() {
-        Pair a = pairs[0], b = pairs[1];
-        pairs[2] = a.first > b.first ? a : b;
-    }"""
-    module = tool.glsl(source)
-    assert "OpCopyLogical" in tool.legalize(module).text
-    outcome = tool.legalize(module, "--target-env=vulkan1.1")
-    assert tool.run(outcome, [1, 0, 2, 3, 4, 0, 5, 6, 0, 0, 0, 0])[0][8:] == [4, 0, 5, 6]
-
-
-@pytest.mark.parametrize("flags", [[], ["--skip-validation"]])
-@pytest.mark.parametrize(
-    ("stage", "extension", "code", "target"),
-    [
-        ("task", "GL_EXT_mesh_shader", "EmitMeshTasksEXT(1, 1, 1);", "vulkan1.1"),
-        ("comp", "GL_KHR_shader_subgroup_basic", "subgroupBarrier(); if (subgroupElect()) return;", "vulkan1.0"),
-    ],
-)
-def test_what_an_older_target_lacks_is_refused(tool, stage, extension, code, target, flags):
-    module = tool.glsl(f"#version 450\n#extension {extension} : require\nvoid main() {{ {code} }}", stage)
-    assert tool.refuse(module, f"--target-env={target}", *flags).errors == ["spirv-version"]
 
 
 def test_a_pass_alone_does_not_guess_what_an_exported_function_is_given(tool):

@@ -477,3 +477,12 @@ def test_a_cast_of_an_array_of_buffers_leads_into_the_first(tool):
     cast = BUFFER_ARRAY + "%word = OpBitcast %ptr_StorageBuffer_uint %buffers\nOpStore %word %uint_2"
     text = tool.legalize(shader(tool, PHYSICAL + cast)).text
     assert re.findall(r"OpAccessChain \S+ %buffers (\S+)", text) == ["%uint_0"]
+
+
+def test_a_whole_array_of_buffers_is_not_loaded_through_a_cast(tool):
+    second = """%pointer = OpAccessChain %ptr_StorageBuffer_uint %buffers %uint_1 %uint_0
+%array = OpBitcast %ptr_Buffers %pointer
+%all = OpLoad %Buffers %array Volatile"""
+    outcome = tool.refuse(shader(tool, PHYSICAL + BUFFER_ARRAY + second))
+    assert outcome.errors == ["unsupported"]
+    assert "a whole array of blocks" in outcome.stderr

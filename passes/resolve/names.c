@@ -1,5 +1,5 @@
-/* With 64-bit pointers an address is its tag, shifted up by 32 bits, plus its signed offset. Tags lie where no device
- * address does. With 32-bit pointers, each object whose address is taken gets a window of the address space. */
+/* With 64-bit pointers an address is its tag, shifted up by 32 bits, plus its signed offset. With 32-bit pointers, each
+ * object whose address is taken gets a window of the address space. */
 #include "passes/resolve/resolver.h"
 
 #include "core/build/parts.h"
@@ -9,7 +9,9 @@
 #include "core/support/limits.h"
 #include "core/support/numbers.h"
 
-enum { FIRST_TAG = 0x40000000, FIRST_WINDOW = 1 << 16, WINDOW_GAP = 1 << 12, SMALLEST_BUFFER_WINDOW = 128 << 20 };
+/* The host names buffers with numbers below the first tag. */
+enum { FIRST_LOW_TAG = 1 << 14, FIRST_HIGH_TAG = 1 << 30 };
+enum { FIRST_WINDOW = 1 << 16, WINDOW_GAP = 1 << 12, SMALLEST_BUFFER_WINDOW = 128 << 20 };
 
 bool spvl_is_buffer_array_object(const spvl_resolver *r, uint32_t object)
 {
@@ -151,10 +153,19 @@ static void assign_windows(spvl_resolver *r)
     }
 }
 
+/* Programs keep flags in the top 16 bits of an address, as processors let them. But no address of ours may equal one of
+ * the device's, which can be anywhere below those bits. */
+static uint32_t first_tag(const spvl_module *m)
+{
+    bool meets_device_addresses = spvl_option(m, SPVL_FLAG_PHYSICAL_STORAGE_BUFFER) ||
+                                  spvl_has_capability(m, SpvCapabilityPhysicalStorageBufferAddresses);
+    return meets_device_addresses ? FIRST_HIGH_TAG : FIRST_LOW_TAG;
+}
+
 void spvl_name_objects(spvl_resolver *r)
 {
     spvl_module *m = r->m;
-    uint64_t number = FIRST_TAG;
+    uint64_t number = first_tag(m);
     r->names = SPVL_NEW(&m->pass_arena, spvl_object_name, r->analysis.objects.count);
     SPVL_EACH (object, r->analysis.objects) {
         r->names[object].number = object < SPVL_FIRST_REAL_OBJECT ? 0 : (uint32_t)number;
