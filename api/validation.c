@@ -86,7 +86,7 @@ static const char *complaint_in_own_version(spvl_module *m)
     uint32_t lowered = m->version;
     m->version = m->input[1];
     spvl_list_interfaces(m);
-    spvl_words output = spvl_write_module(m, &m->pass_arena);
+    spvl_words output = spvl_write_module(m, &m->report->arena);
     m->version = lowered;
     return validate(m, output, SPV_ENV_VULKAN_1_3);
 }
