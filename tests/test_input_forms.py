@@ -33,6 +33,23 @@ def test_assembly_text(tool, module, prefix, newline):
     assert tool.run(from_text, *buffers, size=4) == tool.run(tool.legalize(module), *buffers, size=4)
 
 
+@pytest.mark.parametrize("language", [11, 12, 200])
+@pytest.mark.parametrize("is_legal", [False, True])
+def test_a_source_language_that_spirv_tools_may_not_know(tool, language, is_legal):
+    """Slang is 11 and Zig 12. The output is the same as for a known language, and names the same one as the input."""
+
+    def source(number):
+        return array.array("I", [3 << 16 | 3, number, 777]).tobytes()
+
+    known = tool.assemble(SOURCE.read_text().replace("OpName", "OpSource GLSL 777\nOpName", 1), "1.3")
+    known = tool.legalize(known).output if is_legal else known
+    expected = tool.legalize(known).output.read_bytes()
+    assert source(2) in expected
+    outcome = tool.attempt(tool.write(known.read_bytes().replace(source(2), source(language))))
+    assert outcome.report["status"] == ("unchanged" if is_legal else "legalized")
+    assert outcome.output.read_bytes() == expected.replace(source(2), source(language))
+
+
 @pytest.mark.parametrize("arguments", [["-o", "-"], ["-", "-o", "-"]])
 def test_standard_streams(tool, module, expected, arguments):
     done = tool.call(*arguments, stdin=module.read_bytes())

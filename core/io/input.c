@@ -12,16 +12,11 @@ static bool starts_with(const char *bytes, size_t size, const char *prefix)
     return size >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
 }
 
-/* 0 at the end, and at an instruction whose length is wrong. */
-static uint32_t length_at(const uint32_t *words, size_t count, size_t at)
-{
-    return at < count && words[at] >> 16 <= count - at ? words[at] >> 16 : 0;
-}
-
 static spvl_id find_opencl_debug_set(const uint32_t *words, size_t count)
 {
     static const char name[] = "OpenCL.DebugInfo.100";
-    for (size_t at = SPVL_HEADER_WORDS, length; (length = length_at(words, count, at)); at += length) {
+    for (size_t at = SPVL_HEADER_WORDS, length; (length = spvl_length_at((spvl_words){words, count}, at));
+         at += length) {
         SpvOp op = (SpvOp)(words[at] & 0xFFFF);
         if (op == SpvOpMemoryModel)
             break;
@@ -32,20 +27,12 @@ static spvl_id find_opencl_debug_set(const uint32_t *words, size_t count)
     return 0;
 }
 
-static bool parses(const uint32_t *words, size_t count)
-{
-    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
-    spv_result_t result = spvBinaryParse(context, NULL, words, count, NULL, NULL, NULL);
-    spvContextDestroy(context);
-    return result == SPV_SUCCESS;
-}
-
 /* Makes the set's instructions DebugInfoNone, but for those whose numbers are bits of `kept`. Returns the new count. */
 static size_t blank_debug_instructions(uint32_t *words, size_t count, spvl_id set, uint64_t kept)
 {
     enum { SET = 3, NUMBER, BLANK_LENGTH };
     size_t from = SPVL_HEADER_WORDS, to = from;
-    for (size_t length; (length = length_at(words, count, from)); from += length) {
+    for (size_t length; (length = spvl_length_at((spvl_words){words, count}, from)); from += length) {
         uint32_t *inst = memmove(words + to, words + from, length * sizeof *words);
         if ((inst[0] & 0xFFFF) == SpvOpExtInst && length >= BLANK_LENGTH && inst[SET] == set &&
             !(inst[NUMBER] < 64 && kept >> inst[NUMBER] & 1)) {
@@ -73,14 +60,14 @@ static size_t get_past_debug_info(spvl_module *m, size_t count)
                             1ULL << OpenCLDebugInfo100DebugGlobalVariable |
                             1ULL << OpenCLDebugInfo100DebugLocalVariable | 1ULL << OpenCLDebugInfo100DebugDeclare;
     spvl_id set = find_opencl_debug_set(m->input, count);
-    if (!set || parses(m->input, count))
+    if (!set || spvl_parses(m, (spvl_words){m->input, count}))
         return count;
     uint32_t *words = own_input(m, m->input, count * sizeof *words);
     count = blank_debug_instructions(words, count, set, naming);
-    bool is_past = parses(words, count);
+    bool is_past = spvl_parses(m, (spvl_words){words, count});
     if (!is_past) {
         count = blank_debug_instructions(words, count, set, 0);
-        is_past = parses(words, count);
+        is_past = spvl_parses(m, (spvl_words){words, count});
     }
     if (is_past) {
         spvl_note_irregularity(m, 0, "the debug information cannot be parsed");

@@ -35,6 +35,33 @@ static void *try_to_copy(spvl_arena *arena, const void *bytes, size_t size)
     return copy;
 }
 
+/* A source language means nothing to the code, but SPIRV-Tools rejects a module whose language is newer than itself, as
+ * Zig, Slang and Rust are to 2023.1. Returns a copy that names none of those, if the module does. */
+static spvl_words hide_new_languages(spvl_module *m, spvl_words words)
+{
+    uint32_t *copy = NULL;
+    for (size_t at = SPVL_HEADER_WORDS, length; (length = spvl_length_at(words, at)); at += length) {
+        SpvOp op = (SpvOp)(words.at[at] & 0xFFFF);
+        if (op == SpvOpFunction)
+            break;
+        if (op != SpvOpSource || length == 1 || words.at[at + 1] <= SpvSourceLanguageSYCL)
+            continue;
+        if (!copy)
+            copy = memcpy(SPVL_NEW(&m->pass_arena, uint32_t, words.count), words.at, words.count * sizeof *copy);
+        copy[at + 1] = SpvSourceLanguageUnknown;
+    }
+    return (spvl_words){copy ? copy : words.at, words.count};
+}
+
+bool spvl_parses(spvl_module *m, spvl_words words)
+{
+    words = hide_new_languages(m, words);
+    spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
+    spv_result_t result = spvBinaryParse(context, NULL, words.at, words.count, NULL, NULL, NULL);
+    spvContextDestroy(context);
+    return result == SPV_SUCCESS;
+}
+
 static spvl_word_role role_of(spv_operand_type_t type)
 {
     switch (type) {
@@ -65,6 +92,7 @@ static spv_result_t classify_instruction(void *cursor, const spv_parsed_instruct
 
 const char *spvl_parse_roles(spvl_module *m, spvl_words words, uint8_t *roles)
 {
+    words = hide_new_languages(m, words);
     uint8_t *cursor = roles + SPVL_HEADER_WORDS;
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
     spv_diagnostic diagnostic = NULL;
@@ -95,6 +123,7 @@ uint32_t *spvl_assemble(spvl_module *m, const char *text, size_t *word_count)
 
 const char *spvl_disassemble(spvl_module *m, spvl_words words, uint32_t options)
 {
+    words = hide_new_languages(m, words);
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
     spv_diagnostic diagnostic = NULL;
     spv_text text = NULL;
@@ -127,6 +156,7 @@ static spv_result_t run_validator(spv_context context, spvl_words words, bool fr
 
 const char *spvl_validate(spvl_module *m, spvl_words words, spv_target_env env)
 {
+    words = hide_new_languages(m, words);
     spv_context context = spvContextCreate(env);
     spv_diagnostic diagnostic = NULL;
     outcome out;
