@@ -135,6 +135,9 @@ static void verify_uses_only_constants(spvl_module *m, const spvl_inst *inst)
         require(m, i == 0 || (def->op != SpvOpNop && def->op != SpvOpFunction && !is_local(m, def)), inst,
                 "uses something that is not declared outside functions");
     }
+    /* The parser goes by the decoration or mode, whatever the opcode promises. */
+    for (uint32_t i = 2; (inst->op == SpvOpDecorateId || inst->op == SpvOpExecutionModeId) && i < inst->count; i++)
+        require(m, spvl_id_flags(inst)[i], inst, "has a literal in place of an id");
 }
 
 static void verify_names_only_strings(spvl_module *m, const spvl_inst *inst)

@@ -169,7 +169,7 @@ static void read_required_size(spvl_module *m, const spvl_inst *mode, spvl_entry
 {
     for (uint32_t axis = 0; axis < 3; axis++) {
         uint64_t size = mode->args[2 + axis];
-        if (mode->op == SpvOpExecutionModeId && !spvl_constant_bits(m, mode->args[2 + axis], &size))
+        if (mode->args[1] == SpvExecutionModeLocalSizeId && !spvl_constant_bits(m, mode->args[2 + axis], &size))
             spvl_fail(m, "unsupported", mode, "the required workgroup size is a specialization constant");
         entry->workgroup_size[axis] = (uint32_t)size;
     }
