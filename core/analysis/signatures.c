@@ -355,6 +355,8 @@ static bool has_operands_of_right_type(const spvl_module *m, const spvl_inst *in
     default:
         if (inst->op >= SpvOpSampledImage && inst->op <= SpvOpImageQuerySamples)
             return is_valid_on_image(m, inst);
+        if (inst->op >= SpvOpGroupAsyncCopy && inst->op <= SpvOpGroupSMax)
+            return are_int_scalars(m, inst, 0, 1);
         return is_valid_on_memory(m, inst);
     }
 }
