@@ -1,10 +1,12 @@
 #include "api/validation.h"
 
 #include "core/analysis/interface.h"
+#include "core/analysis/rules.h"
 #include "core/io/writer.h"
 #include "core/ir/debug_info.h"
 #include "core/ir/sweep.h"
 #include "core/report/report.h"
+#include "core/report/spirv_names.h"
 
 #include <stdlib.h>
 
@@ -70,14 +72,30 @@ static bool concerns_shader_interface(const spvl_module *m, const char *complain
     return false;
 }
 
-/* One of Vulkan's own rules, broken by an instruction that stands in the input just so. */
+/* One of Vulkan's own rules, broken by an instruction that stands in the input just so. A kernel's instructions are
+ * ours to translate, but not a capability that it has no use for. */
 static bool quotes_input(spvl_module *m, const char *complaint)
 {
     const char *quote = strstr(complaint, "\n  ");
-    if (!quote || strstr(complaint, "[VUID-") != complaint || m->report->entry_points.count > 0)
+    bool is_shader_rule = strstr(complaint, "[VUID-") == complaint && m->report->entry_points.count == 0;
+    if (!quote || (!is_shader_rule && strstr(complaint, "Capability ") != complaint))
         return false;
     const char *text = spvl_disassemble(m, spvl_input_words(m), SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES);
     return strstr(text, spvl_format(&m->pass_arena, "\n%s\n", quote + strlen("\n  ")));
+}
+
+/* A shader loses OpenCL's capabilities, but only what concerns pointers is translated. */
+static bool needs_opencl(spvl_module *m, const char *complaint)
+{
+    const char *list = strstr(complaint, "requires one of these capabilities:");
+    for (uint32_t i = 0; list && m->report->entry_points.count == 0 && i <= SpvCapabilityPipeStorage; i++) {
+        SpvCapability capability = (SpvCapability)i;
+        if (capability != SpvCapabilityAddresses && capability != SpvCapabilityGenericPointer &&
+            !spvl_vulkan_has_capability(m, capability) &&
+            strstr(list, spvl_format(&m->pass_arena, " %s ", spvl_capability_name(capability))))
+            return true;
+    }
+    return false;
 }
 
 /* What would be wrong with the output, had it kept the input's version for a Vulkan that takes any. */
@@ -109,6 +127,8 @@ static _Noreturn void blame(spvl_module *m, const char *complaint)
     if (is_lowered && !is_same_complaint(complaint, complaint_in_own_version(m)))
         spvl_fail(m, "spirv-version", NULL, "the module uses something that is too new for %s: %s",
                   m->options->target->name, complaint);
+    if (needs_opencl(m, complaint))
+        spvl_fail(m, "unsupported", NULL, "the shader uses something that only OpenCL has: %s", complaint);
     if (quotes_input(m, complaint))
         spvl_fail(m, "vulkan-rule", NULL, "the validator rejects the input: %s", complaint);
     if (concerns_shader_interface(m, complaint))

@@ -211,12 +211,16 @@ static bool is_valid_atomic(const spvl_module *m, const spvl_inst *inst)
 
 static bool is_valid_on_image(const spvl_module *m, const spvl_inst *inst)
 {
-    SPVL_EACH_ID_OPERAND (i, inst)
-        if (takes_pointer(m, inst, i))
+    bool takes_offsets = inst->op == SpvOpImageGather || inst->op == SpvOpImageDrefGather;
+    SPVL_EACH_ID_OPERAND (i, inst) {
+        spvl_id type = spvl_arg_type(m, inst, i);
+        if (i == 0 || inst->op == SpvOpSampledImage
+                ? !spvl_is_handle(m, type)
+                : !spvl_is_numeric(m, type) && !(takes_offsets && spvl_is_array(m, type)))
             return false;
+    }
     bool gives_handle = inst->op == SpvOpSampledImage || inst->op == SpvOpImage;
-    return spvl_is_handle(m, spvl_arg_type(m, inst, 0)) &&
-           (!inst->type || (gives_handle ? spvl_is_handle(m, inst->type) : spvl_is_numeric(m, inst->type)));
+    return !inst->type || (gives_handle ? spvl_is_handle(m, inst->type) : spvl_is_numeric(m, inst->type));
 }
 
 static bool is_valid_select(const spvl_module *m, const spvl_inst *inst)

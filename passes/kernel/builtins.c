@@ -171,6 +171,8 @@ static void read_required_size(spvl_module *m, const spvl_inst *mode, spvl_entry
         uint64_t size = mode->args[2 + axis];
         if (mode->args[1] == SpvExecutionModeLocalSizeId && !spvl_constant_bits(m, mode->args[2 + axis], &size))
             spvl_fail(m, "unsupported", mode, "the required workgroup size is a specialization constant");
+        if (size > INT32_MAX)
+            spvl_fail(m, "unsupported", mode, "the required workgroup size is larger than any device has");
         entry->workgroup_size[axis] = (uint32_t)size;
     }
 }

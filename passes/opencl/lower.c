@@ -53,6 +53,8 @@ static const char *missing_feature(SpvOp op)
         return "named barriers";
     if (op >= SpvOpGroupIMulKHR && op <= SpvOpGroupLogicalXorKHR)
         return "cl_khr_work_group_uniform_arithmetic";
+    if (op >= SpvOpGroupIAddNonUniformAMD && op <= SpvOpGroupSMaxNonUniformAMD)
+        return "AMD's group functions in a kernel";
     if (op >= SpvOpSubgroupShuffleINTEL && op != SpvOpFunctionPointerCallINTEL && strstr(spvOpcodeString(op), "INTEL"))
         return "Intel's OpenCL extensions";
     return NULL;

@@ -208,6 +208,9 @@ void spvl_dispatch(spvl_resolver *r, spvl_inst *inst)
     /* No phi may join handles, so it is what uses them that is repeated. */
     if (spvl_is_handle_step(r->m, inst) || !find_chosen_pointer(&d, inst))
         return;
+    if (spvl_op_is_terminator((SpvOp)inst->op))
+        spvl_fail(r->m, "unsupported", inst, "%s needs a pointer to one known variable",
+                  spvl_op_name(r->m, (SpvOp)inst->op));
     spvl_find_arms(&d);
     if (is_of_unknown_origin(&d))
         report_unknown_origin(&d);
