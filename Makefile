@@ -137,6 +137,8 @@ demo: $(BUILD)/spirv-legalize $(BUILD)/examples/host $(BUILD)/examples/rewrites
 
 CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/spvl-conformance
 FUZZ_FLAGS ?= -max_total_time=300
+# In an hour the corpus and ASan's own records come near libFuzzer's default limit.
+FUZZ_MEMORY = -rss_limit_mb=4096 -malloc_limit_mb=2048
 FUZZ_CFLAGS = -O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-coverage=trace-cmp \
     -fno-sanitize-recover=all -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 CONFORM = SPVL_BUILD=$(BUILD) $(PYTHON) tests/conform
@@ -170,8 +172,8 @@ $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/target.o $(BUILD)/tests/fuzz/mutator.o $(BU
 fuzz:
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(BUILD)/fuzz/fuzzer
 	PYTHONPATH=tests $(PYTHON) tests/fuzz/seed.py $(BUILD)/fuzz/corpus
-	$(BUILD)/fuzz/fuzzer -max_len=12288 -timeout=25 -entropic_scale_per_exec_time=1 $(FUZZ_FLAGS) -artifact_prefix=$(BUILD)/fuzz/ \
-	    $(BUILD)/fuzz/corpus $(wildcard testdata/findings)
+	$(BUILD)/fuzz/fuzzer -max_len=12288 -timeout=25 -entropic_scale_per_exec_time=1 $(FUZZ_MEMORY) $(FUZZ_FLAGS) \
+	    -artifact_prefix=$(BUILD)/fuzz/ $(BUILD)/fuzz/corpus $(wildcard testdata/findings)
 
 coverage:
 	rm -f $(LIB_SOURCES:%.c=$(BUILD)/coverage/%.gcda)
