@@ -21,6 +21,14 @@ static void strip_physical_decorations(spvl_module *m)
             spvl_undecorate(m, id, physical[i]);
 }
 
+/* Folding can leave one, and SPIR-V takes only constants there. */
+static void drop_undefined_initializers(spvl_module *m)
+{
+    SPVL_EACH_IN_LIST (variable, &m->sections[SPVL_GLOBALS])
+        if (variable->op == SpvOpVariable && variable->count > 1 && spvl_arg_def(m, variable, 1)->op == SpvOpUndef)
+            spvl_truncate_operands(variable, 1);
+}
+
 void spvl_declare_for_vulkan(spvl_module *m)
 {
     const spvl_target *target = m->options->target;
@@ -33,6 +41,7 @@ void spvl_declare_for_vulkan(spvl_module *m)
         SPVL_RECORD(m, NULL, "logical-addressing", "left Physical addressing, which nothing needs any more");
     spvl_lower_to_version(m);
     strip_physical_decorations(m);
+    drop_undefined_initializers(m);
     spvl_sweep_globals(m);
     spvl_list_interfaces(m);
     /* It may have been only implied, by a capability that is about to go. */
