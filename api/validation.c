@@ -54,6 +54,7 @@ static bool concerns_shader_interface(const spvl_module *m, const char *complain
                                            "Block",
                                            "storage class are used",
                                            "Memory Scope",
+                                           "Execution Scope",
                                            "OpDecorate decoration"};
     static const char of_layout[] = "Structure id ";
     bool had_kernels = m->report->entry_points.count > 0;
@@ -64,7 +65,8 @@ static bool concerns_shader_interface(const spvl_module *m, const char *complain
     /* Later validators do not say which struct, but those that we make have one member, at offset 0. */
     if (strstr(complaint, "Structure member ") == complaint && !strstr(complaint, "Structure member 0 at offset 0 "))
         return true;
-    if (strstr(complaint, "[VUID-") != complaint && !strstr(complaint, "\n  OpDecorate "))
+    if (strstr(complaint, "[VUID-") != complaint && strstr(complaint, "Vulkan spec ") != complaint &&
+        !strstr(complaint, "\n  OpDecorate "))
         return false;
     for (size_t i = 0; i < SPVL_LENGTH(subjects); i++)
         if (strstr(complaint, subjects[i]))

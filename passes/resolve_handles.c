@@ -66,6 +66,13 @@ static bool start_choice(resolver *r, spvl_inst *choice)
     return false;
 }
 
+static bool loads_descriptor(const spvl_module *m, const spvl_inst *inst)
+{
+    return inst->op == SpvOpLoad &&
+           spvl_storage_class(m, spvl_arg_type(m, inst, 0)) == SpvStorageClassUniformConstant &&
+           spvl_pointee(m, spvl_arg_type(m, inst, 0)) == inst->type;
+}
+
 static bool find_source(resolver *r, spvl_inst *inst)
 {
     spvl_module *m = r->m;
@@ -74,7 +81,7 @@ static bool find_source(resolver *r, spvl_inst *inst)
     if (is_choice(m, inst))
         return start_choice(r, inst);
     const source *first = SPVL_GET(r->sources, spvl_first_id(m, inst));
-    if (inst->op == SpvOpLoad && spvl_storage_class(m, spvl_arg_type(m, inst, 0)) == SpvStorageClassUniformConstant)
+    if (loads_descriptor(m, inst))
         set_source(r, inst, (source){spvl_arg(m, inst, 0), 0});
     else if (inst->op == SpvOpSampledImage && first && source_of(r, inst, 1))
         set_source(r, inst, (source){first->handle, source_of(r, inst, 1)->handle});
