@@ -180,6 +180,8 @@ static void unlink_inst(spvl_inst *inst)
 
 void spvl_move_before(spvl_inst *position, spvl_inst *inst)
 {
+    if (position == inst)
+        return;
     unlink_inst(inst);
     spvl_insert_before(position, inst);
 }
