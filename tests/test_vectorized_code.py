@@ -17,7 +17,6 @@ OpEntryPoint Kernel %k "k" {interface}
 %bool = OpTypeBool
 %uchar = OpTypeInt 8 0
 %uint = OpTypeInt 32 0
-%zero = OpConstant %uint 0
 %one = OpConstant %uint 1
 %seven = OpConstant %uint 7
 %global = OpTypePointer CrossWorkgroup %uint

@@ -209,16 +209,20 @@ static bool is_valid_atomic(const spvl_module *m, const spvl_inst *inst)
     return suits && (!inst->type || values_match_result(m, inst, first_value, 1));
 }
 
+static bool suits_image_operand(const spvl_module *m, const spvl_inst *inst, uint32_t i)
+{
+    spvl_id type = spvl_arg_type(m, inst, i);
+    if (i == 0 || inst->op == SpvOpSampledImage)
+        return spvl_is_handle(m, type);
+    bool takes_offsets = inst->op == SpvOpImageGather || inst->op == SpvOpImageDrefGather;
+    return spvl_is_numeric(m, type) || (takes_offsets && spvl_is_array(m, type));
+}
+
 static bool is_valid_on_image(const spvl_module *m, const spvl_inst *inst)
 {
-    bool takes_offsets = inst->op == SpvOpImageGather || inst->op == SpvOpImageDrefGather;
-    SPVL_EACH_ID_OPERAND (i, inst) {
-        spvl_id type = spvl_arg_type(m, inst, i);
-        if (i == 0 || inst->op == SpvOpSampledImage
-                ? !spvl_is_handle(m, type)
-                : !spvl_is_numeric(m, type) && !(takes_offsets && spvl_is_array(m, type)))
+    SPVL_EACH_ID_OPERAND (i, inst)
+        if (!suits_image_operand(m, inst, i))
             return false;
-    }
     bool gives_handle = inst->op == SpvOpSampledImage || inst->op == SpvOpImage;
     return !inst->type || (gives_handle ? spvl_is_handle(m, inst->type) : spvl_is_numeric(m, inst->type));
 }

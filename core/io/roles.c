@@ -121,7 +121,7 @@ static bool classify_code(classifier *c, uint32_t code_start)
     const spvl_module *m = c->m;
     for (uint32_t at = SPVL_HEADER_WORDS; at < m->input_word_count; at += length_of(m->input + at)) {
         const uint32_t *inst = m->input + at;
-        if (length_of(inst) == 0 || length_of(inst) > m->input_word_count - at)
+        if (!spvl_length_at((spvl_words){m->input, m->input_word_count}, at))
             return false;
         c->instruction_count++;
         if (at >= code_start && (inst[0] & 0xFFFF) == SpvOpSwitch) {

@@ -38,7 +38,7 @@ static void lower_image_operands(spvl_module *m, spvl_inst *access)
                    m->options->target->name);
 }
 
-/* They are only hints, and those that take a number are all newer than those that do not. */
+/* They are only hints. The two that every version has take no number. */
 static void drop_loop_hints(spvl_inst *merge)
 {
     enum { CONTROL = 2 };
@@ -46,19 +46,22 @@ static void drop_loop_hints(spvl_inst *merge)
     spvl_truncate_operands(merge, CONTROL + 1);
 }
 
+static void lower_block(spvl_module *m, spvl_block *block)
+{
+    if (m->version < SPVL_SPIRV(1, 4) && block->merge && block->merge->op == SpvOpLoopMerge)
+        drop_loop_hints(block->merge);
+    SPVL_EACH_INST (inst, block)
+        if (accesses_image((SpvOp)inst->op))
+            lower_image_operands(m, inst);
+        else if (m->version < SPVL_SPIRV(1, 5) && spvl_is_dynamic_broadcast(m, inst))
+            spvl_error(m, "spirv-version", inst,
+                       "a broadcast from an invocation chosen at run time needs SPIR-V 1.5, which is too new for %s",
+                       m->options->target->name);
+}
+
 void spvl_lower_operands(spvl_module *m)
 {
     SPVL_EACH_FUNCTION (f, m)
-        SPVL_EACH_BLOCK (block, f) {
-            if (m->version < SPVL_SPIRV(1, 4) && block->merge && block->merge->op == SpvOpLoopMerge)
-                drop_loop_hints(block->merge);
-            SPVL_EACH_INST (inst, block)
-                if (accesses_image((SpvOp)inst->op))
-                    lower_image_operands(m, inst);
-                else if (m->version < SPVL_SPIRV(1, 5) && spvl_is_dynamic_broadcast(m, inst))
-                    spvl_error(
-                        m, "spirv-version", inst,
-                        "a broadcast from an invocation chosen at run time needs SPIR-V 1.5, which is too new for %s",
-                        m->options->target->name);
-        }
+        SPVL_EACH_BLOCK (block, f)
+            lower_block(m, block);
 }
